@@ -1,0 +1,1 @@
+"""Lifelong reinforcement learning in mazes."""

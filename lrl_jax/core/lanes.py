@@ -1,0 +1,73 @@
+"""Helpers for arrays whose lane axes trail.
+
+A function written this way serves one agent (no lane axes), `vmap`, a tile of lanes and the GPU kernel.
+The tuning for XLA's CPU compiler lives here, so that the maths elsewhere stays plain.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+
+T = TypeVar("T")
+
+
+def materialise(value: T) -> T:
+    """Compute `value` once. XLA would otherwise recompute it inside each of its users."""
+    return lax.optimization_barrier(value)
+
+
+def rows(array: Array) -> list[Array]:
+    return [array[row] for row in range(len(array))]
+
+
+def row_numbers(count: int, like: Array) -> Array:
+    """0 .. count − 1 along a new first axis, for each lane of `like`."""
+    return lax.broadcasted_iota(jnp.int32, (count, *jnp.shape(like)), 0)
+
+
+def sum_rows(array: Array | Sequence[Array]) -> Array:
+    """The sum over a short first axis. Slices vectorise over lanes; a reduction does not."""
+    return _fold(jnp.add, [array[row] for row in range(len(array))])
+
+
+def max_rows(array: Array) -> Array:
+    # A select is one instruction, where `maximum` spends several on propagating NaN.
+    return _fold(lambda a, b: jnp.where(a > b, a, b), rows(array))
+
+
+def bit(word: Array, position: Array | int) -> Array:
+    return (word >> position) & 1 == 1
+
+
+def count(flag: Array) -> Array:
+    return flag.astype(jnp.int32)
+
+
+def choose(flag: Array, if_true: T, if_false: T) -> T:
+    """`where` over two pytrees, lane by lane."""
+    return jax.tree.map(lambda a, b: jnp.where(flag, a, b), if_true, if_false)
+
+
+def look_up(table: Array, index: Array) -> Array:
+    """Entries of a flattened table that all lanes share."""
+    return table.reshape(-1).at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
+
+
+def own_row(table: Array, row: Array) -> Array:
+    """`table[row]`, where each lane has a table and a row of its own."""
+    if len(table) == 1:
+        return table[0]
+    entries = table[0].size
+    within = jnp.arange(entries, dtype=jnp.int32).reshape(table.shape[1:])
+    return look_up(table, row * entries + within)
+
+
+def _fold(combine: Callable[[Array, Array], Array], values: list[Array]) -> Array:
+    """Combine as a balanced tree, whose branches the processor overlaps."""
+    if len(values) == 1:
+        return values[0]
+    half = len(values) // 2
+    return combine(_fold(combine, values[:half]), _fold(combine, values[half:]))

@@ -1,0 +1,75 @@
+"""Random solvable mazes as pure functions of a key. Lane axes trail while a maze is drawn."""
+
+from collections.abc import Callable
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+from jaxtyping import Int32, UInt8
+
+from lrl_jax.core.lanes import bit, choose, count, materialise, row_numbers
+from lrl_jax.core.randomness import Key, derive, uniforms
+from lrl_jax.mazes.maze import KIND_SHIFT, Cell, Maze
+from lrl_jax.mazes.packing import neighbours, pack_cells
+
+Grid = UInt8[Array, "height width *lanes"]
+
+MAX_DRAWS = 1000
+UNSOLVED = -1
+
+
+def scatter(key: Key, grid: Grid, start: Array, number: Array, kind: Cell) -> Grid:
+    """Turn `number` free cells other than `start` into `kind`, every choice being equally likely.
+
+    This is selection sampling: each cell in turn is taken with chance (still wanted) ÷ (still on offer).
+    """
+    cells = grid.reshape(-1, *grid.shape[2:])
+    index = row_numbers(len(cells), start)
+    on_offer = (cells == int(Cell.FREE)) & (index != start)
+
+    def consider(counts: tuple[Array, Array], cell: tuple[Array, Array]) -> tuple[tuple[Array, Array], Array]:
+        (wanted, left), (offered, chance) = counts, cell
+        taken = offered & (chance * left.astype(jnp.float32) < wanted.astype(jnp.float32))
+        return (wanted - count(taken), left - count(offered)), taken
+
+    counts = jnp.broadcast_to(number, start.shape).astype(jnp.int32), on_offer.sum(0, dtype=jnp.int32)
+    _, taken = lax.scan(consider, counts, (on_offer, uniforms(key, index, int(kind))[0]))
+    return jnp.where(taken, np.uint8(kind), cells).reshape(grid.shape)
+
+
+def fewest_moves(cells: Int32[Array, "height width *lanes"], start: Array, moves: int) -> Int32[Array, "*lanes"]:
+    """Moves from `start` to a goal, or `UNSOLVED`, by flooding outward from the goals."""
+    kinds = cells >> KIND_SHIFT
+    exits = materialise(jnp.where(kinds == int(Cell.FREE), ~cells, 0).astype(jnp.uint8))
+    is_start = (row_numbers(cells.shape[0] * cells.shape[1], start) == start).reshape(cells.shape)
+    marks = materialise(jnp.where(is_start, np.uint8(3), np.uint8(1)))
+
+    def flood(state: tuple[Array, Array, Array, Array]) -> tuple[Array, Array, Array, Array]:
+        reached, distance, found, _ = state
+        leads_there = sum(beside & np.uint8(1 << move) for move, beside in enumerate(neighbours(reached, 0)[:moves]))
+        grown = materialise(jnp.where(leads_there & exits != 0, np.uint8(0xFF), reached))
+        news = lax.reduce((grown ^ reached) & marks, np.uint8(0), lax.bitwise_or, (0, 1))  # 1 grew, 2 at the start
+        found = jnp.where(bit(news, 1), distance + 1, found)
+        return grown, distance + 1, found, (bit(news, 0) & (found == UNSOLVED)).any()
+
+    goals = jnp.where(kinds == int(Cell.GOAL), np.uint8(0xFF), np.uint8(0))
+    begin = goals, jnp.int32(0), jnp.full(start.shape, UNSOLVED, jnp.int32), jnp.bool(True)
+    return lax.while_loop(lambda state: state[3], flood, begin)[2]
+
+
+def draw_until_solvable(
+    draw: Callable[[Key], Grid], key: Key, size: int, start: Array, moves: int, corner_cutting: bool
+) -> Maze:
+    """Each lane's first solvable draw, lanes leading. `shortest` is `UNSOLVED` if `MAX_DRAWS` gave none."""
+
+    def redraw(state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
+        attempt, cells, shortest = state
+        drawn = pack_cells(materialise(draw(materialise(derive(key, attempt)))), moves, corner_cutting)
+        fresh = drawn, fewest_moves(drawn, start, moves)
+        return attempt + 1, *choose(shortest == UNSOLVED, fresh, (cells, shortest))
+
+    begin = jnp.int32(0), jnp.zeros((size, size, *start.shape), jnp.int32), jnp.full(start.shape, UNSOLVED, jnp.int32)
+    _, cells, shortest = lax.while_loop(lambda s: (s[0] < MAX_DRAWS) & (s[2] == UNSOLVED).any(), redraw, begin)
+    ones = jnp.ones(start.shape, jnp.int32)
+    cells = jnp.moveaxis(cells, (0, 1), (-2, -1))
+    return Maze(cells, start[..., None], shortest[..., None], ones, ones * size * size, moves=moves)

@@ -1,0 +1,179 @@
+"""The maze as arrays, and its pure `reset`, `observe` and `step`."""
+
+import dataclasses
+import enum
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jaxtyping import Bool, Float32, Int32
+
+from lrl_jax.core.errors import InputError
+from lrl_jax.core.lanes import bit, choose, look_up, materialise, own_row, row_numbers
+from lrl_jax.core.settings import is_zero
+
+MOVES = ((-1, 0), (0, 1), (1, 0), (0, -1), (-1, 1), (1, 1), (1, -1), (-1, -1))
+"""Each action's (row, column) change. A maze of 4 moves has the first four."""
+MOVE_NAMES = ("N", "E", "S", "W", "NE", "SE", "SW", "NW")
+
+# A cell is one word: 8 bits of blocked moves, 8 of obstacles seen, a bit that is always set, and its kind.
+SEEN_SHIFT, CONSTANT_SHIFT, KIND_SHIFT = 8, 16, 17
+INPUTS = 9
+
+
+class Cell(enum.IntEnum):
+    FREE = 0
+    WALL = 1
+    GOAL = 2
+    PIT = 3
+
+
+class Rewards(NamedTuple):
+    """`step` is paid on every step, and `collision` as well on a blocked one. None is zero, compiled out."""
+
+    goal: Any = 1.0
+    pit: Any = -1.0
+    step: Any = None
+    collision: Any = None
+
+    @property
+    def only_at_the_end(self) -> bool:
+        return is_zero(self.step) and is_zero(self.collision)
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class Maze:
+    """One task. A batch of mazes is the same pytree with a leading axis, ready for `vmap`."""
+
+    cells: Int32[Array, "height width"]
+    starts: Int32[Array, " starts"]
+    """Flat indexes of the cells where an episode may start."""
+    shortest: Int32[Array, " starts"]
+    """Fewest moves to a goal from each start."""
+    start_count: Int32[Array, ""]
+    """How many entries of `starts` are real; the rest pad a batch."""
+    area: Int32[Array, ""]
+    """Cells before any padding. Step budgets scale with it."""
+    rewards: Rewards = dataclasses.field(default_factory=Rewards)
+    step_limit: Int32[Array, ""] | None = None
+    """An episode is truncated after this many steps."""
+    slip: Float32[Array, ""] | None = None
+    """The chance that a move is replaced by a uniformly random one."""
+    moves: int = dataclasses.field(default=8, metadata={"static": True})
+    margin: int = dataclasses.field(default=0, metadata={"static": True})
+    """Width of an outer ring in which no agent ever acts. Tables and networks leave it out."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.cells.shape[-2], self.cells.shape[-1]
+
+    @property
+    def kinds(self) -> Int32[Array, "height width"]:
+        """The `Cell` of each position."""
+        return self.cells >> KIND_SHIFT
+
+    def replace(self, **changes: Any) -> "Maze":
+        return dataclasses.replace(self, **changes)
+
+    def __getitem__(self, index: Any) -> "Maze":
+        """One maze, or several, of a batch."""
+        return jax.tree.map(lambda leaf: leaf[index], self)
+
+
+class State(NamedTuple):
+    cell: Int32[Array, "*lanes"]
+    """Flat index: row × width + column."""
+    view: Int32[Array, "*lanes"]
+    """That cell's word, kept so that a step reads the maze once."""
+    steps: Int32[Array, "*lanes"]
+    """Steps taken in this episode."""
+    shortest: Int32[Array, "*lanes"]
+    """Fewest moves from where this episode began."""
+
+
+class Transition(NamedTuple):
+    state: State
+    reward: Float32[Array, "*lanes"]
+    terminated: Bool[Array, "*lanes"]
+    truncated: Bool[Array, "*lanes"]
+
+    @property
+    def ended(self) -> Bool[Array, "*lanes"]:
+        return self.terminated | self.truncated
+
+
+def reset(maze: Maze, uniform: Array | None = None) -> State:
+    """The start of an episode. `uniform`, in [0, 1), picks among several starts."""
+    if uniform is None and len(maze.starts) > 1:
+        raise InputError("This maze has several starts, so reset needs a uniform random number.")
+    choice = jnp.int32(0) if uniform is None else (uniform * maze.start_count).astype(jnp.int32)
+    starts, shortest = jnp.asarray(maze.starts), jnp.asarray(maze.shortest)
+    cell = own_row(starts, choice)
+    return State(cell, look_up(jnp.asarray(maze.cells), cell), jnp.zeros_like(cell), own_row(shortest, choice))
+
+
+def observe(state: State) -> Float32[Array, "9 *lanes"]:
+    """For each neighbour +1 (wall, pit or outside) or −1 (free), in the order of `MOVES`; then a constant 1."""
+    return jnp.where(obstacles_seen(state.view), np.float32(1), np.float32(-1))
+
+
+def step(maze: Maze, state: State, action: Array | int, uniform: Array | None = None) -> Transition:
+    """Try a move; a blocked one stays in place. `uniform`, in [0, 1), decides a slip."""
+    action = jnp.asarray(action, jnp.int32)
+    if maze.slip is not None:
+        if uniform is None:
+            raise InputError("This maze is slippery, so step needs a uniform random number.")
+        random_move = jnp.minimum((uniform / maze.slip * maze.moves).astype(jnp.int32), maze.moves - 1)
+        action = jnp.where(uniform < maze.slip, random_move, action)
+    blocked = bit(state.view, action) | (action.astype(jnp.uint32) >= maze.moves)
+    offset = _change(action, 0) * maze.shape[1] + _change(action, 1)
+    cell = materialise(jnp.where(blocked, state.cell, state.cell + offset))
+    after = State(cell, materialise(look_up(jnp.asarray(maze.cells), cell)), state.steps + 1, state.shortest)
+    return Transition(after, _reward(maze.rewards, after, blocked), *endings(maze, after))
+
+
+def step_and_reset(
+    maze: Maze, state: State, action: Array | int, slip_uniform: Array | None = None, start_uniform: Array | None = None
+) -> tuple[State, Transition]:
+    """The state to go on from, and the transition, which keeps an ended episode's last state."""
+    transition = step(maze, state, action, slip_uniform)
+    return choose(transition.ended, reset(maze, start_uniform), transition.state), transition
+
+
+def endings(maze: Maze, state: State) -> tuple[Bool[Array, "*lanes"], Bool[Array, "*lanes"]]:
+    """Whether the episode has terminated, and whether it is truncated instead."""
+    terminated = state.view >> KIND_SHIFT >= int(Cell.GOAL)
+    if maze.step_limit is None:
+        return terminated, jnp.zeros_like(terminated)
+    return terminated, ~terminated & (state.steps >= maze.step_limit)
+
+
+def at_goal(state: State) -> Bool[Array, "*lanes"]:
+    return state.view >> KIND_SHIFT == int(Cell.GOAL)
+
+
+def obstacles_seen(view: Array) -> Bool[Array, "9 *lanes"]:
+    return bit(view, row_numbers(INPUTS, view) + SEEN_SHIFT)
+
+
+def blocked_moves(view: Array, moves: int) -> Bool[Array, "moves *lanes"]:
+    return bit(view, row_numbers(moves, view))
+
+
+def _reward(rewards: Rewards, state: State, collided: Array) -> Array:
+    zero, in_pit = np.float32(0), state.view >> KIND_SHIFT == int(Cell.PIT)
+    reward = jnp.where(at_goal(state), rewards.goal, jnp.where(in_pit, rewards.pit, zero))
+    if not is_zero(rewards.step):
+        reward += rewards.step
+    if not is_zero(rewards.collision):
+        reward += jnp.where(collided, rewards.collision, zero)
+    return reward
+
+
+def _change(action: Array, axis: int) -> Array:
+    """`MOVES[action][axis]`, read from two bits of a constant, since indexing is slow."""
+    packed = sum((move[axis] + 1) << 2 * number for number, move in enumerate(MOVES))
+    return ((np.int32(packed) >> (2 * action)) & 3) - 1

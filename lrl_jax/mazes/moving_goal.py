@@ -1,0 +1,79 @@
+"""The second paper's world: an open room inside a terminal ring, whose goal moves from task to task."""
+
+import functools
+import re
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lrl_jax.core.errors import InputError
+from lrl_jax.core.randomness import FIRST_SOURCE, Purpose, task_key, uniforms
+from lrl_jax.core.settings import setting
+from lrl_jax.mazes.family import Family, Mapper, Moves
+from lrl_jax.mazes.layout import Layout, Position
+from lrl_jax.mazes.maze import Cell, Maze
+from lrl_jax.mazes.packing import stack
+
+
+class MovingGoal(Family):
+    """An open room inside a terminal ring. Episodes start on any inner cell but the goal."""
+
+    name = "moving_goal"
+
+    size: int = setting(8, "Cells along a side, the ring included.", ge=4, le=256)
+    goal: str = setting(
+        "centre", "The goal: 'row-column', 'centre', or 'random' for a new one in each task.", target_only=True
+    )
+    source_goals: tuple[str, ...] | None = setting(
+        None, "The goals of the source tasks, in order. By default the four corners, clockwise from 1-1."
+    )
+    moves: Moves = setting(4, "Straight moves only (4), or diagonals too (8).")
+    step_limit: int = setting(100, "Steps after which an episode is truncated.", traced=True, ge=1, le=10**9)
+
+    def check(self) -> None:
+        self._position("goal", self.goal)
+        for goal in self._source_goals:
+            self._position("source_goals", goal)
+
+    @property
+    def source_count(self) -> int:
+        return len(self._source_goals)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.size, self.size
+
+    @property
+    def _source_goals(self) -> tuple[str, ...]:
+        far = self.size - 2
+        return ("1-1", f"1-{far}", f"{far}-{far}", f"{far}-1") if self.source_goals is None else self.source_goals
+
+    def _targets(self, seeds: NDArray[np.uint32], tasks: NDArray[np.uint32], mapper: Mapper) -> Maze:
+        return self._rooms(seeds, tasks, np.tile(self._position("goal", self.goal), (len(seeds), 1)))
+
+    def _sources(self, seeds: NDArray[np.uint32], tasks: NDArray[np.uint32], mapper: Mapper) -> Maze:
+        goals = np.array([self._position("source_goals", goal) for goal in self._source_goals])
+        return self._rooms(seeds, tasks, goals[tasks - np.uint32(FIRST_SOURCE)])
+
+    def _rooms(self, seeds: NDArray[np.uint32], tasks: NDArray[np.uint32], goals: NDArray[np.int64]) -> Maze:
+        drawn = 1 + (np.stack(uniforms(task_key(seeds, tasks, Purpose.MAZE), 0), 1) * (self.size - 2)).astype(int)
+        distinct, which = np.unique(np.where(goals == 0, drawn, goals) @ [self.size, 1], return_inverse=True)
+        rooms = stack([_room(self.size, divmod(int(goal), self.size), self.moves) for goal in distinct])
+        return rooms[which]
+
+    def _position(self, key: str, goal: str) -> Position:
+        """(0, 0), which is on the ring, stands for a random goal."""
+        if goal in ("centre", "random"):
+            return (self.size // 2, self.size // 2) if goal == "centre" else (0, 0)
+        found = re.fullmatch(r"\s*(\d+)\s*-\s*(\d+)\s*", goal)
+        if not found or not all(1 <= int(part) <= self.size - 2 for part in found.groups()):
+            raise InputError(f"{key}: {goal!r} is not 'centre', 'random' or 'row-column' within 1 to {self.size - 2}.")
+        return int(found[1]), int(found[2])
+
+
+@functools.lru_cache(maxsize=256)
+def _room(size: int, goal: Position, moves: int) -> Maze:
+    grid = np.pad(np.full((size - 2, size - 2), Cell.FREE, np.uint8), 1, constant_values=Cell.PIT)
+    grid[goal] = Cell.GOAL
+    starts = tuple((row, column) for row, column in np.argwhere(grid == Cell.FREE))
+    return Layout(grid, starts).to_maze(moves).replace(margin=1)
