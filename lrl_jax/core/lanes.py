@@ -5,7 +5,7 @@ The tuning for XLA's CPU compiler lives here, so that the maths elsewhere stays 
 """
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -13,13 +13,15 @@ from jax import Array, lax
 
 T = TypeVar("T")
 
+_MOST_SLICES = 64  # beyond this, slices cost more to compile than they save
+
 
 def materialise(value: T) -> T:
     """Compute `value` once. XLA would otherwise recompute it inside each of its users."""
     return lax.optimization_barrier(value)
 
 
-def rows(array: Array) -> list[Array]:
+def rows(array: Array | Sequence[Array]) -> list[Array]:
     return [array[row] for row in range(len(array))]
 
 
@@ -29,8 +31,15 @@ def row_numbers(count: int, like: Array) -> Array:
 
 
 def sum_rows(array: Array | Sequence[Array]) -> Array:
-    """The sum over a short first axis. Slices vectorise over lanes; a reduction does not."""
-    return _fold(jnp.add, [array[row] for row in range(len(array))])
+    """The sum over the first axis. Slices vectorise over lanes, where a reduction does not."""
+    return _fold(jnp.add, rows(array)) if len(array) <= _MOST_SLICES else jnp.asarray(array).sum(0)
+
+
+def weigh_rows(factors: Array | Sequence[Array], array: Array | Sequence[Array], start: Array) -> Array:
+    """`start` + Σ factors[i] · array[i], as a chain of fused multiply-adds."""
+    for row in range(len(array)):
+        start = start + factors[row] * array[row]
+    return start
 
 
 def max_rows(array: Array) -> Array:
@@ -63,6 +72,28 @@ def own_row(table: Array, row: Array) -> Array:
     entries = table[0].size
     within = jnp.arange(entries, dtype=jnp.int32).reshape(table.shape[1:])
     return look_up(table, row * entries + within)
+
+
+def add_to_entry(table: Array, entry: Array, amount: Array) -> Array:
+    """`table` with `amount` added to one entry of each lane, counted through the flattened leading axes."""
+    index = entry * entry.size + jnp.arange(entry.size, dtype=jnp.int32).reshape(entry.shape)
+    added = table.reshape(-1).at[index].add(amount, mode="promise_in_bounds", unique_indices=True)
+    return added.reshape(table.shape)
+
+
+def lanes_under_vmap(function: Callable[..., T]) -> Callable[..., T]:
+    """Have `vmap` hand its axis to `function` as trailing lanes, which is several times faster on a CPU."""
+    wrapped = jax.custom_batching.custom_vmap(function)
+
+    @wrapped.def_vmap
+    def as_lanes(size: int, batched: Any, *arguments: Any) -> tuple[Any, Any]:
+        def trail(leaf: Array, has_axis: bool) -> Array:
+            return jnp.moveaxis(leaf if has_axis else jnp.broadcast_to(leaf, (size, *jnp.shape(leaf))), 0, -1)
+
+        result = wrapped(*materialise(jax.tree.map(trail, arguments, tuple(batched))))
+        return jax.tree.map(lambda leaf: jnp.moveaxis(leaf, -1, 0), result), jax.tree.map(lambda _: True, result)
+
+    return wrapped
 
 
 def _fold(combine: Callable[[Array, Array], Array], values: list[Array]) -> Array:

@@ -1,0 +1,1 @@
+"""Runs queues of learners on every device."""

@@ -1,0 +1,100 @@
+"""Spreading work over devices with `pmap`, and the compiler options that it runs under."""
+
+import functools
+import os
+from collections.abc import Callable, Hashable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from lrl_jax.core.errors import InputError
+
+# These are XLA's internals: one that a release rejects is left out.
+_CPU_OPTIONS: dict[str, Any] = {
+    "xla_cpu_prefer_vector_width": 512,
+    # Tiles are too small to share between threads, and barriers must outlive the fusion pass.
+    "xla_disable_hlo_passes": "cpu-parallel-task-assigner,cse_barrier_expander",
+}
+
+
+def use_all_cores(cores: int | None = None) -> None:
+    """Make each CPU core a JAX device. Call it before anything else runs on JAX; it does no harm on a GPU."""
+    cores = cores or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count())
+    try:
+        jax.config.update("jax_num_cpu_devices", cores)
+    except RuntimeError:
+        if on_cpu() and device_count() != cores:
+            raise InputError("use_all_cores() must come before any JAX work: restart, and call it first.") from None
+
+
+def on_cpu() -> bool:
+    return jax.default_backend() == "cpu"
+
+
+def device_count() -> int:
+    return jax.local_device_count()
+
+
+def device_kind() -> str:
+    return jax.local_devices()[0].device_kind
+
+
+def spread(function: Callable[..., Any], fixed: Hashable, *arguments: Any) -> Any:
+    """`function(fixed, *arguments)` on each device, for arguments whose first axis is the devices."""
+    leaves, structure = jax.tree.flatten(arguments)
+    compiled = _compile(function, fixed, structure, tuple((leaf.shape, leaf.dtype) for leaf in leaves))
+    return jax.device_get(compiled(*arguments))
+
+
+def share_out(rows: np.ndarray) -> list[np.ndarray]:
+    """Rows dealt to the devices in turn, so that slow and quick runs mix evenly."""
+    return [rows[device :: device_count()] for device in range(device_count())]
+
+
+def share_sizes(count: int) -> np.ndarray:
+    return np.array([len(range(device, count, device_count())) for device in range(device_count())], np.int32)
+
+
+def pack(parts: list[np.ndarray], capacity: int) -> np.ndarray:
+    """One part for each device, padded with zeros to `capacity` rows."""
+    packed = np.zeros((len(parts), capacity, *parts[0].shape[1:]), parts[0].dtype)
+    for device, part in enumerate(parts):
+        packed[device, : len(part)] = part
+    return packed
+
+
+def collect(packed: np.ndarray, count: int) -> np.ndarray:
+    """The `count` rows that were shared out and packed, back in order."""
+    deepest = -(-count // len(packed))
+    return packed[:, :deepest].swapaxes(0, 1).reshape(-1, *packed.shape[2:])[:count]
+
+
+def capacity_for(count: int, row_bytes: int) -> int:
+    """Room for `count` rows. Few sizes are used, and padding that costs little is free, so that little recompiles."""
+    free = 1 << max(0, ((1 << 18) // max(row_bytes, 256)).bit_length() - 1)
+    return max(free, 1 << max(0, count - 1).bit_length())
+
+
+def row_bytes(batch: Any) -> int:
+    return sum(leaf.dtype.itemsize * int(np.prod(leaf.shape[1:])) for leaf in jax.tree.leaves(batch))
+
+
+@functools.lru_cache(maxsize=256)
+def _compile(function: Callable[..., Any], fixed: Hashable, structure: Any, shapes: tuple) -> Any:
+    arguments = jax.tree.unflatten(structure, [jax.ShapeDtypeStruct(*shape) for shape in shapes])
+    with jax.enable_x64(False):
+        return jax.pmap(functools.partial(function, fixed)).lower(*arguments).compile(_options())
+
+
+@functools.cache
+def _options() -> dict[str, Any]:
+    def accepted(name: str) -> bool:
+        try:
+            jax.jit(jnp.negative).lower(np.float32(0)).compile({name: _CPU_OPTIONS[name]})
+        except jax.errors.JaxRuntimeError:
+            return False
+        return True
+
+    return {name: _CPU_OPTIONS[name] for name in filter(accepted, _CPU_OPTIONS)} if on_cpu() else {}

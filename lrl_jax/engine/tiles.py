@@ -1,0 +1,62 @@
+"""Work between runs, such as drawing mazes and transfer, done in tiles of one width on every device.
+
+A row's result is then the same, bit for bit, however many rows are computed with it.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from lrl_jax.engine import devices
+
+_CPU_TILE, _GPU_TILE = (64, 1 << 22), (8192, 1 << 29)  # most rows, and most bytes
+
+
+def map_in_tiles(function: Callable[..., Any], shared: Any, *batches: Any) -> Any:
+    """`function(shared, *batches)`, for a function that treats each row of the batches on its own."""
+    leaves, structure = jax.tree.flatten((shared, batches))
+    shared_count = len(jax.tree.leaves(shared))
+    shapes = tuple((leaf.shape[number >= shared_count :], leaf.dtype) for number, leaf in enumerate(leaves))
+    compiled, width, row_bytes = _prepare(function, structure, shapes, shared_count)
+    counts = devices.share_sizes(len(leaves[-1]))
+    capacity = max(width, devices.capacity_for(int(counts.max()), row_bytes))
+
+    def deal(batch: np.ndarray) -> np.ndarray:
+        return devices.pack(devices.share_out(batch), capacity)
+
+    copies = jax.tree.map(lambda leaf: np.stack([leaf] * len(counts)), shared)
+    results = devices.spread(_each_tile, (compiled, width), copies, jax.tree.map(deal, batches), counts)
+    return jax.tree.map(lambda packed: devices.collect(packed, len(leaves[-1])), results)
+
+
+@functools.lru_cache(maxsize=256)
+def _prepare(function: Callable[..., Any], structure: Any, shapes: tuple, shared_count: int) -> tuple[Any, int, int]:
+    width, most_bytes = _CPU_TILE if devices.on_cpu() else _GPU_TILE
+    leaves = [jax.ShapeDtypeStruct((width,) * (n >= shared_count) + shape, dtype) for n, (shape, dtype) in enumerate(shapes)]
+    shared, batches = jax.tree.unflatten(structure, leaves)
+    compiled = jax.jit(function)
+    with jax.enable_x64(False):
+        row_bytes = devices.row_bytes((batches, compiled.eval_shape(shared, *batches)))
+    return compiled, min(width, 1 << max(0, (most_bytes // row_bytes).bit_length() - 1)), row_bytes
+
+
+def _each_tile(fixed: tuple[Any, int], shared: Any, batches: tuple, count: Array) -> Any:
+    function, width = fixed
+    capacity = len(jax.tree.leaves(batches)[0])
+
+    def compute(tile: Array) -> Any:
+        rows = jnp.minimum(tile * width + jnp.arange(width), count - 1)  # padding repeats a real row
+        return function(shared, *jax.tree.map(lambda batch: batch[rows], batches))
+
+    def store(tile: Array, results: Any) -> Any:
+        place = functools.partial(lax.dynamic_update_slice_in_dim, start_index=tile * width, axis=0)
+        return jax.tree.map(place, results, compute(tile))
+
+    shapes = jax.eval_shape(compute, np.int32(0))
+    blank = jax.tree.map(lambda result: jnp.zeros((capacity, *result.shape[1:]), result.dtype), shapes)
+    return lax.fori_loop(0, (count + width - 1) // width, store, blank)

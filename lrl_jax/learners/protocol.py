@@ -1,0 +1,138 @@
+"""What a learner is given, what it keeps count of, and what the engine asks of it."""
+
+from typing import Any, ClassVar, NamedTuple, Self
+
+import jax.numpy as jnp
+from jax import Array
+from jaxtyping import Bool, Int32
+
+from lrl_jax.core.lanes import count
+from lrl_jax.core.randomness import Key, uniforms
+from lrl_jax.core.settings import Settings, setting
+from lrl_jax.learners.policies import Policy, Weights
+from lrl_jax.mazes.maze import Maze, State, at_goal, reset
+
+MAX_STEPS = 2**31 - 1024
+"""A run counts its steps in 32 bits."""
+
+_START_STREAM = 1  # stream 0 is the steps'
+
+
+class Prior(NamedTuple):
+    """What an agent brings to a task. A part that is None is compiled out."""
+
+    weights: Any = None
+    """Initial weights. A transfer method leaves them None for the learner's fresh ones."""
+    rate: Any = None
+    """A factor on each weight's update: the first paper's β."""
+    anchor: Any = None
+    stiffness: Any = None
+    """Learning also descends ½ Σ stiffness · (weight − anchor)²."""
+    softening: Any = None
+    """Logits are scaled by min(1, √(softening ÷ steps in this episode)), which frees a trapped agent."""
+
+
+class Episode(NamedTuple):
+    """An episode that has just ended, or none if `steps` is 0."""
+
+    steps: Int32[Array, "*lanes"]
+    par: Int32[Array, "*lanes"]
+    """The shortest path if it reached a goal, otherwise 0."""
+    last_cell: Int32[Array, "*lanes"]
+
+    @classmethod
+    def ending(cls, state: State, ended: Array) -> "Episode":
+        return cls(state.steps * count(ended), state.shortest * count(ended & at_goal(state)), state.cell)
+
+
+class Tally(NamedTuple):
+    steps: Int32[Array, "*lanes"]
+    episodes: Int32[Array, "*lanes"]
+    goals: Int32[Array, "*lanes"]
+    par: Int32[Array, "*lanes"]
+    """Shortest paths, summed over the episodes that reached a goal."""
+
+    @classmethod
+    def zero(cls, lanes: tuple[int, ...]) -> "Tally":
+        return cls(*[jnp.zeros(lanes, jnp.int32)] * 4)
+
+    def after(self, steps: Array, episode: Episode) -> "Tally":
+        ended, succeeded = count(episode.steps > 0), count(episode.par > 0)
+        return Tally(self.steps + steps, self.episodes + ended, self.goals + succeeded, self.par + episode.par)
+
+
+class Run(NamedTuple):
+    """An agent part of the way through a task."""
+
+    agent: Any
+    state: State
+    tally: Tally
+
+
+class Score(NamedTuple):
+    """How a run went, up to the point of learning or of giving up."""
+
+    learned: Bool[Array, "*lanes"]
+    steps: Int32[Array, "*lanes"]
+    episodes: Int32[Array, "*lanes"]
+    regret: Int32[Array, "*lanes"]
+
+
+class Learner(Settings):
+    """A way to learn one task. Its methods are pure and take any trailing lane axes."""
+
+    name: ClassVar[str]
+    prior_parts: ClassVar[tuple[str, ...]] = Prior._fields
+    """The parts of a `Prior` that mean something to this learner."""
+    indexes_by_data: ClassVar[bool] = True
+    """If so, it runs on XLA only."""
+    widest_cpu_tile: ClassVar[int] = 64
+    rounds_between_refills: ClassVar[int] = 64
+
+    learning_rate: float = setting(0.1, "The step size.", gt=0)
+    source_learning_rate: float | None = setting(None, "The step size on source tasks, if it differs.", gt=0)
+
+    def policy(self, maze: Maze) -> Policy:
+        raise NotImplementedError
+
+    def start(self, prior: Prior, policy: Policy) -> Any:
+        """An agent that has yet to act."""
+        raise NotImplementedError
+
+    def weights(self, agent: Any, policy: Policy) -> Weights:
+        return agent.weights
+
+    def play(self, maze: Maze, key: Key, run: Run) -> tuple[Run, Episode]:
+        """One round of acting and learning, in which at most one episode ends. A finished run stays as it is."""
+        raise NotImplementedError
+
+    def unfinished(self, maze: Maze, run: Run) -> Bool[Array, "*lanes"]:
+        raise NotImplementedError
+
+    def score(self, run: Run) -> Score:
+        raise NotImplementedError
+
+    @property
+    def length(self) -> int:
+        """How many episodes a curve has."""
+        raise NotImplementedError
+
+    def lasting(self, length: int | None) -> Self:
+        """This learner made to run for `length` goals or episodes; None is the length of a source task."""
+        raise NotImplementedError
+
+    def for_sources(self) -> Self:
+        rate = self.source_learning_rate or self.learning_rate
+        return self.lasting(None).replace(learning_rate=rate, source_learning_rate=None)
+
+    def most_steps(self, area: int, step_limit: int) -> int:
+        """A bound on a run's steps in a maze of `area` cells."""
+        raise NotImplementedError
+
+    def begin(self, maze: Maze, prior: Prior, key: Key) -> Run:
+        tally = Tally.zero(key.shape[1:])
+        return Run(self.start(prior, self.policy(maze)), next_start(maze, key, tally), tally)
+
+
+def next_start(maze: Maze, key: Key, tally: Tally) -> State:
+    return reset(maze, uniforms(key, tally.episodes, _START_STREAM)[0] if len(maze.starts) > 1 else None)

@@ -1,0 +1,39 @@
+"""Ways to carry knowledge from one task to the next."""
+
+from lrl_jax.transfer.baselines import EWC, L2, MaxQInit, Reptile, ShrinkAndPerturb
+from lrl_jax.transfer.biases import BothBiases, InitialBias, LearningBias, ShuffledRate, UniformRate
+from lrl_jax.transfer.chain_file import Chain
+from lrl_jax.transfer.chaining import VPC, IdealChain
+from lrl_jax.transfer.cycles import Lifetime
+from lrl_jax.transfer.protocol import Method, NoTransfer, Outcome, WarmStart
+from lrl_jax.transfer.chain_loss import closed_form, descend, vpc_loss
+
+_PAPERS = NoTransfer, InitialBias, LearningBias, BothBiases, UniformRate, ShuffledRate, WarmStart, VPC, IdealChain
+_BASELINES = ShrinkAndPerturb, Reptile, L2, EWC, MaxQInit
+
+METHODS: dict[str, type[Method]] = {method.name: method for method in (*_PAPERS, *_BASELINES)}
+
+__all__ = [
+    "EWC",
+    "L2",
+    "METHODS",
+    "VPC",
+    "BothBiases",
+    "Chain",
+    "IdealChain",
+    "InitialBias",
+    "LearningBias",
+    "Lifetime",
+    "MaxQInit",
+    "Method",
+    "NoTransfer",
+    "Outcome",
+    "Reptile",
+    "ShrinkAndPerturb",
+    "ShuffledRate",
+    "UniformRate",
+    "WarmStart",
+    "closed_form",
+    "descend",
+    "vpc_loss",
+]

@@ -1,0 +1,113 @@
+"""Variational Policy Chaining (Doyle, Guériau and Dusparic), and the ideal chain as a reference."""
+
+from typing import Any, Literal, NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from lrl_jax.core.errors import InputError
+from lrl_jax.core.lanes import choose
+from lrl_jax.core.randomness import derive
+from lrl_jax.core.settings import setting
+from lrl_jax.learners.policies import Policy, Weights
+from lrl_jax.learners.protocol import Learner, Prior
+from lrl_jax.learners.q_learning import QLearning
+from lrl_jax.mazes.maze import KIND_SHIFT, Cell, Maze, obstacles_seen
+from lrl_jax.transfer.distillation import distil
+from lrl_jax.transfer.protocol import Method, Outcome, Readings
+from lrl_jax.transfer.chain_loss import Distribution, Divergence, closed_form, descend, kl_divergence
+
+
+class ChainMemory(NamedTuple):
+    """One policy, however many tasks it has absorbed."""
+
+    weights: Weights
+    links: Array
+    to_ideal: Array
+    """Mean KL(ideal ‖ chain), in nats."""
+    stopped: Array
+
+
+def ideal_chain(policy: Policy, maze: Maze) -> Distribution:
+    """Uniform over the moves that meet no wall or pit, in each situation."""
+    safe = ~obstacles_seen(policy.views(maze))[: policy.moves]
+    safe |= ~safe.any(0)
+    return safe / safe.sum(0, dtype=jnp.float32)
+
+
+def mean_divergence(policy: Policy, maze: Maze, target: Distribution, weights: Weights) -> Array:
+    """KL(target ‖ policy), averaged over the situations that are not inside a wall or pit."""
+    kinds = policy.views(maze) >> KIND_SHIFT
+    divergences = kl_divergence(target, jnp.exp(policy.log_table(weights)))
+    return divergences.mean(where=(kinds == Cell.FREE) | (kinds == Cell.GOAL))
+
+
+class VPC(Method):
+    """Start from a chain: one policy that is kept near the policies of all earlier tasks."""
+
+    needs = ("maze",)
+
+    chain_ratio: float | Literal["1/t"] = setting("1/t", "The weight α of the new policy: '1/t', or a number.")
+    divergence: Divergence = setting("inclusive", "The direction of the KL divergences in the loss.")
+    minimiser: Literal["closed_form", "descent"] = setting("closed_form", "How the loss is minimised.")
+    distil_on: Literal["one_state", "all_states"] = setting("one_state", "What each distillation step sees.")
+    distil_steps: int = setting(1000, "Distillation steps for each link.", traced=True, ge=1, le=10**7)
+    distil_rate: float = setting(0.001, "Adam's step size in distillation.", gt=0)
+    stop_when_flat: bool = setting(False, "Whether chaining stops once a link comes no nearer to the ideal chain.")
+    chain_file: str | None = setting(None, "A saved chain for every seed to start from and extend.")
+
+    path_keys = ("chain_file",)
+
+    def check(self) -> None:
+        if not isinstance(self.chain_ratio, str) and not 0 <= self.chain_ratio <= 1:
+            raise InputError(f"chain_ratio = {self.chain_ratio}: it should be '1/t', or between 0 and 1.")
+
+    def suit(self, learner: Learner) -> Method:
+        if isinstance(learner, QLearning):
+            raise self.refuse(learner, "a chain mixes probabilities, and a table of action values has none")
+        return self
+
+    def init(self, weights: Weights) -> ChainMemory:
+        return ChainMemory(weights, jnp.int32(0), jnp.float32(jnp.inf), jnp.bool(False))
+
+    def absorb(self, memory: ChainMemory, outcome: Outcome) -> ChainMemory:
+        """One link of Algorithm 1."""
+        policy, maze, first = outcome.policy, outcome.maze, memory.links == 0
+        assert maze is not None
+        target = self.target(jnp.exp(policy.log_table(memory.weights)), memory.links, outcome)
+        # The net starts at random, and from the second link on it is the chain.
+        net = jnp.where(memory.links <= 1, policy.fresh(derive(outcome.key, 0)), memory.weights)
+        steps = jnp.where(first | memory.stopped, 0, self.distil_steps)
+        net = distil(policy, net, target, outcome.key, steps, self.distil_rate, self.distil_on == "all_states")
+        weights = jnp.where(first, outcome.weights, net)
+        to_ideal = mean_divergence(policy, maze, ideal_chain(policy, maze), weights)
+        stopped = memory.stopped | (to_ideal >= memory.to_ideal) & self.stop_when_flat
+        return choose(stopped, memory._replace(stopped=stopped), ChainMemory(weights, memory.links + 1, to_ideal, stopped))
+
+    def target(self, chain: Distribution, links: Array, outcome: Outcome) -> Distribution:
+        """What a chain of `links` tasks should become on absorbing `outcome`."""
+        ratio = 1 / (links + 1) if isinstance(self.chain_ratio, str) else self.chain_ratio
+        minimise = closed_form if self.minimiser == "closed_form" else descend
+        return minimise(jnp.exp(outcome.policy.log_table(outcome.weights)), chain, ratio, self.divergence)
+
+    def prior(self, memory: ChainMemory) -> Prior:
+        return Prior(memory.weights)
+
+    def read(self, before: ChainMemory, after: ChainMemory, outcome: Outcome, notes: Any) -> tuple[Any, Readings]:
+        """The notes are the exact chain: what it would be if distillation lost nothing."""
+        policy, maze = outcome.policy, outcome.maze
+        assert maze is not None
+        exact = jnp.where(before.links == 0, jnp.exp(policy.log_table(after.weights)), self.target(notes, before.links, outcome))
+        exact = jnp.where(after.stopped, notes, exact)
+        return exact, {"chain_residual": mean_divergence(policy, maze, exact, after.weights), "chain_to_ideal": after.to_ideal}
+
+    def first_notes(self, memory: ChainMemory, policy: Policy) -> Distribution:
+        return jnp.exp(policy.log_table(memory.weights))
+
+
+class IdealChain(VPC):
+    """A reference: the chain distilled, for as long as a real one, toward uniform choice among safe moves."""
+
+    def target(self, chain: Distribution, links: Array, outcome: Outcome) -> Distribution:
+        assert outcome.maze is not None
+        return ideal_chain(outcome.policy, outcome.maze)

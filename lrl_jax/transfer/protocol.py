@@ -1,0 +1,114 @@
+"""The protocol of a transfer method: `init`, `prior` and `absorb`, written for one seed."""
+
+import dataclasses
+import re
+from typing import Any, ClassVar, Literal
+
+import jax
+from jax import Array
+from jaxtyping import Bool, Int32
+
+from lrl_jax.core.errors import InputError
+from lrl_jax.core.randomness import Key
+from lrl_jax.core.settings import Settings, setting
+from lrl_jax.learners.policies import Policy, Weights
+from lrl_jax.learners.protocol import Learner, Prior
+from lrl_jax.mazes.maze import Maze
+
+Memory = Any
+"""A pytree of arrays whose shapes never change."""
+Readings = dict[str, Array]
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class Outcome:
+    """What learning one task left behind. The last three are None unless the method `needs` them."""
+
+    weights: Weights
+    initial_weights: Weights
+    learned: Bool[Array, ""]
+    steps: Int32[Array, ""]
+    key: Key
+    """A raw JAX key of this seed and task, for the method's own use."""
+    policy: Policy = dataclasses.field(metadata={"static": True})
+    maze: Maze | None = None
+    visits: Int32[Array, "height width"] | None = None
+    """Visits to each cell under the final weights."""
+    fisher: Weights | None = None
+    """Diagonal Fisher information under the final weights."""
+
+
+class Method(Settings):
+    """A way to carry knowledge from task to task. Until it has absorbed a task, the agent starts from scratch."""
+
+    name: ClassVar[str]
+    """By default the class's name in snake case."""
+    needs: ClassVar[tuple[str, ...]] = ()
+    """Which of `maze`, `visits` and `fisher` its outcomes must carry."""
+    uses_sources: ClassVar[bool] = True
+    sequential: ClassVar[bool] = False
+    """Whether each source is learned from the prior so far, instead of from scratch."""
+    probes: ClassVar[bool] = False
+    """Whether, in a lifetime, it absorbs a separate run from scratch instead of the task itself."""
+
+    sources_from: Literal["scratch", "prior"] | None = setting(
+        None, "Whether the runs that are absorbed start from scratch or from the prior. Each method has a default."
+    )
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if "name" not in vars(cls):
+            cls.name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
+
+    def init(self, weights: Weights) -> Memory:
+        """An empty memory, given the weights that the first task started from."""
+        return weights
+
+    def absorb(self, memory: Memory, outcome: Outcome) -> Memory:
+        raise NotImplementedError
+
+    def prior(self, memory: Memory) -> Prior:
+        raise NotImplementedError
+
+    def suit(self, learner: Learner) -> "Method":
+        """The method to run with `learner`. A pairing that has no meaning raises `InputError`."""
+        return self
+
+    def read(self, before: Memory, after: Memory, outcome: Outcome, notes: Any) -> tuple[Any, Readings]:
+        """Diagnostics of one `absorb`, recorded on request. `notes` carries whatever they need between tasks."""
+        return notes, {}
+
+    def first_notes(self, memory: Memory, policy: Policy) -> Any:
+        return None
+
+    def absorbs_own_runs(self, in_lifetime: bool) -> bool:
+        if self.sources_from is not None:
+            return self.sources_from == "prior"
+        return not self.probes if in_lifetime else self.sequential
+
+    def refuse(self, learner: Learner, reason: str) -> InputError:
+        return InputError(f"method '{self.name}' does not go with kind '{learner.name}': {reason}.")
+
+
+class NoTransfer(Method):
+    """Every task is learned from scratch."""
+
+    name = "none"
+    uses_sources = False
+
+    def absorb(self, memory: Memory, outcome: Outcome) -> Memory:
+        return memory
+
+    def prior(self, memory: Memory) -> Prior:
+        return Prior()
+
+
+class WarmStart(Method):
+    """Start from the last task's final weights."""
+
+    def absorb(self, memory: Weights, outcome: Outcome) -> Weights:
+        return outcome.weights
+
+    def prior(self, memory: Weights) -> Prior:
+        return Prior(memory)
