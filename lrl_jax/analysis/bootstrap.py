@@ -1,0 +1,155 @@
+"""The bootstrap over whole seeds, on plain arrays.
+
+`scipy.stats.bootstrap` copies the sample for every resample, which takes minutes for a million runs. Here a resample
+is a row of weights on blocks of seeds, so the runs are sorted once and the rest is a small matrix product.
+"""
+
+import functools
+import math
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from lrl_jax.core.errors import InputError, suggest
+
+Statistic = Literal["median", "mean", "iqm"]
+RESAMPLES = 1000
+MOST_BLOCKS = 512
+"""More seeds than this are dealt into this many blocks, which are as independent as the seeds are."""
+
+
+class Estimate(NamedTuple):
+    """NaN stands for a figure that censoring leaves undefined, and for the interval of a single seed."""
+
+    estimate: float
+    low: float
+    high: float
+
+
+def estimate(
+    values: ArrayLike, statistic: Statistic = "median", confidence: float = 0.95, *, censored: ArrayLike = False
+) -> Estimate:
+    """A statistic of `values[seed]` or `values[seed, within]`, pooled, with an interval that resamples whole seeds.
+
+    `censored` marks runs that never finished: they rank above all others, and enter a mean at their value.
+    """
+    values, censored = np.asarray(values), np.asarray(censored, bool)
+    if values.ndim == 0 or values.size == 0:
+        raise InputError(f"values needs one row for each seed, and at least one seed; its shape is {values.shape}.")
+    if censored.shape not in ((), values.shape):
+        raise InputError(f"censored has the shape {censored.shape}, but values has {values.shape}.")
+    shape = (1, len(values), -1)
+    draws = resample(values.reshape(shape), np.broadcast_to(censored, values.shape).reshape(shape), statistic)
+    return Estimate(*interval(draws, len(values), confidence)[0].tolist())
+
+
+def resample(
+    values: np.ndarray, unfinished: np.ndarray, statistic: Statistic, resamples: int = RESAMPLES
+) -> np.ndarray:
+    """From [cell, seed, within] to [cell, 1 + resamples]: the statistic of the sample, then of each resample.
+
+    It is infinite where it depends on an unfinished run. Every call draws the same seeds, so calls are paired.
+    """
+    if statistic not in get_args(Statistic):
+        raise InputError(f"There is no statistic '{statistic}'. {suggest(statistic, get_args(Statistic))}")
+    _, seeds, within = values.shape
+    weights = block_weights(seeds)[: 1 + resamples]
+    if statistic == "mean":
+        starts = np.flatnonzero(np.diff(seed_blocks(seeds), prepend=-1))
+        sums = np.add.reduceat(values.sum(axis=2, dtype=np.float64), starts, axis=1)
+        return (sums @ weights.T) / (weights @ np.diff(starts, append=seeds) * within)
+    draws = np.full((len(values), len(weights)), np.nan)
+    for cell, ranked in enumerate(np.where(unfinished, np.inf, values.astype(np.float64))):
+        if not np.isnan(ranked).any():
+            sample = _RankedSample(ranked, weights)
+            draws[cell] = sample.median() if statistic == "median" else sample.interquartile_mean()
+    return draws
+
+
+def interval(draws: np.ndarray, seeds: int, confidence: float) -> np.ndarray:
+    """From [..., 1 + resamples] to [..., (estimate, low, high)], by percentiles widened for few seeds."""
+    if not 0 < confidence < 1:
+        raise InputError(f"confidence must lie between 0 and 1, such as 0.95, not {confidence}.")
+    figures = np.full((*draws.shape[:-1], 3), np.nan)
+    figures[..., 0] = draws[..., 0]
+    if seeds > 1:
+        # Plain percentiles act like a z interval with a biased variance; this tail makes them act like a t interval.
+        tail = special.ndtr(math.sqrt(seeds / (seeds - 1)) * special.stdtrit(seeds - 1, (1 - confidence) / 2))
+        rank = max(round(tail * draws.shape[-1]) - 1, 0)
+        for column, sign in ((1, 1), (2, -1)):
+            # A resample with no value could lie anywhere, so it counts against both ends.
+            signed = np.where(np.isnan(draws[..., 1:]), -np.inf, sign * draws[..., 1:])
+            figures[..., column] = sign * np.partition(signed, rank, axis=-1)[..., rank]
+    return np.where(np.isfinite(figures), figures, np.nan)
+
+
+def seed_blocks(seeds: int) -> np.ndarray:
+    """The block of each seed."""
+    return np.arange(seeds, dtype=np.int64) * min(seeds, MOST_BLOCKS) // seeds
+
+
+@functools.lru_cache(maxsize=8)
+def block_weights(seeds: int) -> np.ndarray:
+    """[1 + RESAMPLES, block]: how often each block is drawn. The first row is the sample itself."""
+    blocks = min(seeds, MOST_BLOCKS)
+    drawn = np.random.default_rng(0).integers(blocks, size=(RESAMPLES, blocks))
+    weights = np.vstack([np.ones(blocks), *(np.bincount(row, minlength=blocks) for row in drawn)])
+    weights.flags.writeable = False
+    return weights
+
+
+class _RankedSample:
+    """Order statistics of every resample at once: find the bin of sorted runs that holds a rank, then search it."""
+
+    def __init__(self, values: np.ndarray, weights: np.ndarray) -> None:
+        seeds, within = values.shape
+        order = np.argsort(values, axis=None)
+        width = math.isqrt(2 * len(order))
+        self.shape = (-(-len(order) // width), width)
+        self.weights = weights
+        self.rows = np.arange(len(weights))
+        self.blocks = self._in_bins(seed_blocks(seeds)[order // within])
+        self.values = self._in_bins(values.ravel()[order])
+        self.count_below = self._sum_below_each_bin(self._in_bins(np.ones(len(order))))
+        self.count = self.count_below[:, -1]
+
+    def median(self) -> np.ndarray:
+        lower, upper = self._values_at(np.ceil(self.count / 2)), self._values_at(np.floor(self.count / 2) + 1)
+        return (lower + upper) / 2
+
+    def interquartile_mean(self) -> np.ndarray:
+        finite = np.where(np.isfinite(self.values), self.values, 0)
+        sum_below = self._sum_below_each_bin(finite)
+
+        def sum_up_to(ranks: np.ndarray) -> np.ndarray:
+            bins, weights, counted = self._search(ranks)
+            included = np.clip(ranks[:, None] - counted + weights, 0, weights)
+            return sum_below[self.rows, bins] + (included * finite[bins]).sum(axis=1)
+
+        mean = (sum_up_to(0.75 * self.count) - sum_up_to(0.25 * self.count)) / (0.5 * self.count)
+        if np.isfinite(self.values).all():
+            return mean
+        return np.where(np.isinf(self._values_at(0.75 * self.count)), np.inf, mean)
+
+    def _values_at(self, ranks: np.ndarray) -> np.ndarray:
+        bins, _, counted = self._search(ranks)
+        return self.values[bins, (counted < ranks[:, None]).sum(axis=1)]
+
+    def _search(self, ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each resample: the bin with its rank, the weights of that bin's runs, and the count up to each run."""
+        bins = (self.count_below[:, 1:] < ranks[:, None]).sum(axis=1)
+        weights = self.weights.take(self.blocks[bins] + self.rows[:, None] * self.weights.shape[1])
+        return bins, weights, self.count_below[self.rows, bins][:, None] + weights.cumsum(axis=1)
+
+    def _sum_below_each_bin(self, amounts: np.ndarray) -> np.ndarray:
+        blocks, edges = self.weights.shape[1], len(amounts) + 1
+        slots = self.blocks * edges + np.arange(1, edges)[:, None]
+        table = np.bincount(slots.ravel(), amounts.ravel(), minlength=blocks * edges).reshape(blocks, edges)
+        return self.weights @ table.cumsum(axis=1)
+
+    def _in_bins(self, ranked: np.ndarray) -> np.ndarray:
+        # The padding comes after every real run, so no rank reaches it.
+        padding = np.zeros(math.prod(self.shape) - len(ranked), ranked.dtype)
+        return np.concatenate([ranked, padding]).reshape(self.shape)

@@ -1,0 +1,117 @@
+"""Kaplan–Meier curves of the runs still learning, and the areas under them."""
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
+from scipy import stats
+
+from lrl_jax.analysis.bootstrap import block_weights, interval, seed_blocks
+from lrl_jax.analysis.results import FLAGS, Names
+from lrl_jax.analysis.runs import Runs
+from lrl_jax.core.errors import InputError
+
+GRID_POINTS = 256
+
+
+def survival_curve(
+    result: xr.Dataset,
+    variable: str = "steps",
+    confidence: float = 0.95,
+    *,
+    times: ArrayLike | None = None,
+    keep: Names = (),
+) -> xr.Dataset:
+    """The share of runs unfinished after each `time`, with a pointwise band that resamples whole seeds.
+
+    The curve is NaN beyond the last time at which a censored run was seen.
+    """
+    runs = Runs.of(result, variable, keep)
+    cells = _cells(runs)
+    times = _grid(runs.values) if times is None else np.unique(np.asarray(times, float))
+    figures = np.empty((len(cells), len(times), 3))
+    for number, cell in enumerate(cells):
+        grid = np.union1d(_grid(cell.times), times)
+        draws = cell.resampled(grid)[:, np.searchsorted(grid, times)].T
+        draws += cell.curve.evaluate(times)[:, None] - draws[:, :1]
+        figures[number] = interval(draws.clip(0, 1), runs.seeds, confidence)
+        figures[number, times > cell.known_until] = np.nan
+    dims, shape = (*runs.grid.dims, "time"), (*runs.grid.shape, len(times))
+    curves = {name: (dims, figures[..., column].reshape(shape)) for column, name in enumerate(_FIGURES)}
+    return _dataset(runs, curves, statistic="survival", confidence=confidence).assign_coords(time=times)
+
+
+def restricted_mean(
+    result: xr.Dataset,
+    variable: str = "steps",
+    horizon: float | None = None,
+    confidence: float = 0.95,
+    *,
+    keep: Names = (),
+) -> xr.Dataset:
+    """The mean of min(time to finish, `horizon`): the area under the survival curve.
+
+    The default horizon is the longest that every cell has observed, so that cells can be compared.
+    """
+    runs = Runs.of(result, variable, keep)
+    cells = _cells(runs)
+    longest = min(cell.known_until for cell in cells)
+    if horizon is None:
+        horizon = min(longest, float(runs.values.max()))
+    if not 0 <= horizon <= longest or np.isinf(horizon):
+        raise InputError(
+            f"horizon must be finite and between 0 and {longest:g}, where censoring ends the data, not {horizon:g}."
+        )
+    figures = np.empty((len(cells), 3))
+    for number, cell in enumerate(cells):
+        edges = np.union1d(cell.curve.quantiles.clip(max=horizon), [0, horizon])
+        grid = np.union1d(_grid(cell.times.clip(max=horizon)), [0, horizon])
+        draws = cell.resampled(grid)[:, :-1] @ np.diff(grid)
+        draws += cell.curve.evaluate(edges[:-1]) @ np.diff(edges) - draws[0]
+        figures[number] = interval(draws, runs.seeds, confidence)
+    areas = {name: runs.label(figures[:, column]) for column, name in enumerate(_FIGURES)}
+    return _dataset(runs, {**areas, "horizon": horizon}, statistic="restricted mean", confidence=confidence)
+
+
+_FIGURES = ("estimate", "low", "high")
+
+
+class _Cell:
+    """The runs of one cell, as [seed, within]."""
+
+    def __init__(self, times: np.ndarray, unfinished: np.ndarray, non_finite: np.ndarray) -> None:
+        # A run whose weights blew up will never finish, so it must not leave the curve early as a censored run does.
+        self.times = np.where(non_finite, times.max(), times).astype(np.float64)
+        self.finished = ~(unfinished | non_finite)
+        self.curve = stats.ecdf(stats.CensoredData.right_censored(self.times.ravel(), ~self.finished.ravel())).sf
+        self.known_until = float(self.times.max()) if self.curve.probabilities[-1] > 0 else np.inf
+
+    def resampled(self, grid: np.ndarray) -> np.ndarray:
+        """[draw, grid]: each resample's curve with times rounded up to the grid. Only their spread is used."""
+        weights, columns = block_weights(len(self.times)), len(grid) + 1
+        slots = (seed_blocks(len(self.times))[:, None] * columns + np.searchsorted(grid, self.times)).ravel()
+        leaving, finishing = (
+            weights @ np.bincount(slots, counted, minlength=weights.shape[1] * columns).reshape(-1, columns)
+            for counted in (None, self.finished.ravel())
+        )
+        at_risk = leaving[:, ::-1].cumsum(axis=1)[:, ::-1]
+        return np.cumprod(1 - finishing / at_risk.clip(min=1), axis=1)[:, :-1]
+
+
+def _cells(runs: Runs) -> list[_Cell]:
+    if not (np.isfinite(runs.values) & (runs.values >= 0)).all():
+        raise InputError(f"Survival needs a time for every run, but '{runs.variable}' has negative or missing values.")
+    return [_Cell(*arrays) for arrays in zip(runs.values, runs.unfinished, runs.flags("non_finite"), strict=True)]
+
+
+def _grid(times: np.ndarray) -> np.ndarray:
+    """Every distinct time, or if there are many, a grid that is fine both where runs are dense and in the tail."""
+    distinct = np.unique(times).astype(np.float64)
+    if len(distinct) <= GRID_POINTS:
+        return distinct
+    levels = np.linspace(0, 1, GRID_POINTS // 2)
+    return np.union1d(np.quantile(times, levels, method="nearest"), np.round(levels * distinct[-1]))
+
+
+def _dataset(runs: Runs, figures: dict, **attrs: object) -> xr.Dataset:
+    shares = {name: runs.share(name) for name in FLAGS}
+    return xr.Dataset({**figures, **shares, "seeds": runs.seeds}, attrs={"variable": runs.variable, **attrs})
