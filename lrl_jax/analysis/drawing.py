@@ -1,0 +1,112 @@
+"""What the plots share: axes, colours, literal text, and lines with bands."""
+
+import itertools
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+from lrl_jax.analysis import labels
+from lrl_jax.core.errors import InputError
+
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+"""Okabe and Ito's colour-blind-safe palette, without its faint yellow."""
+DASHES = ("-", "--", "-.", ":")
+COLOUR_MAP = "cividis"
+LONGEST_NAME = 40
+MOST_TICKS = 15
+
+
+def axes_or_new(ax: Axes | None) -> Axes:
+    if ax is not None:
+        return ax
+    # Importing pyplot chooses a GUI back end, which a caller with its own Figure does not need.
+    from matplotlib import pyplot
+
+    return pyplot.subplots(layout="constrained")[1]
+
+
+def literal(value: object) -> str:
+    """A user's name or number, short enough to fit, that matplotlib will not parse as mathtext."""
+    text = labels.label(value)
+    if len(text) > LONGEST_NAME:
+        text = f"{text[: LONGEST_NAME // 2 - 1]}…{text[-LONGEST_NAME // 2 :]}"
+    return text.replace("$", r"\$")
+
+
+def without_leftovers(result: xr.Dataset, axes: Iterable[str], shown: Iterable[str | None]) -> xr.Dataset:
+    """The result without those of `axes` that the plot does not show. They must have a single value each."""
+    leftovers = [axis for axis in axes if axis not in set(shown)]
+    several = [axis for axis in leftovers if result.sizes[axis] > 1]
+    if several:
+        # A dict, since `sel` takes method="vpc" for an option of its own and selects nothing.
+        example = {axis: result[axis].values.tolist()[0] for axis in several}
+        raise InputError(
+            f"This plot cannot show {' or '.join(map(repr, several))} as well. "
+            f"Select one value first, as in result.sel({example}), or choose the best with tune()."
+        )
+    return result.squeeze(leftovers)
+
+
+def set_ticks(axis: Any, values: np.ndarray) -> None:
+    """Label positions 0, 1, … with `values`, leaving some out if there are many."""
+    positions = range(0, len(values), -(-len(values) // MOST_TICKS))
+    axis.set_ticks(positions, [literal(values.tolist()[position]) for position in positions])
+
+
+def log_scale_if_wide(ax: Axes, which: str, values: np.ndarray) -> None:
+    finite = values[np.isfinite(values)]
+    if len(finite) and finite.min() > 0 and finite.max() >= 10 * finite.min():
+        ax.set(**{f"{which}scale": "log"})
+        axis = getattr(ax, f"{which}axis")
+        axis.set_major_locator(LogLocator(subs=(1, 3) if finite.max() < 1000 * finite.min() else (1,)))
+        axis.set_major_formatter(FuncFormatter(lambda value, _: labels.number(value)))
+        axis.set_minor_formatter(NullFormatter())
+
+
+def value_label(summary: xr.Dataset) -> str:
+    quantity = labels.quantity(summary.variable, summary.statistic, bool(summary["restricted"].any()))
+    return literal(quantity) + interval_note(summary)
+
+
+def interval_note(summary: xr.Dataset) -> str:
+    return f" ({labels.percent(summary.confidence)} interval)" if summary["seeds"] > 1 else " (1 seed)"
+
+
+def unfinished_note(summary: xr.Dataset) -> str:
+    """Such as "2% censored, 0.1% non-finite"; empty if every run finished."""
+    shares = {"censored": float(summary["censored"].mean()), "non-finite": float(summary["non_finite"].mean())}
+    return ", ".join(f"{labels.percent(share)} {name}" for name, share in shares.items() if share > 0)
+
+
+def draw_bands(ax: Axes, summary: xr.Dataset, x: str, by: str | None, *, steps: bool = False, marker: str = "") -> None:
+    """A line and band along `x` for each value of `by`, and a legend with each line's share of unfinished runs."""
+    lines = [summary] if by is None else [summary.isel({by: number}) for number in range(summary.sizes[by])]
+    numeric = summary[x].dtype.kind in "iuf"
+    handles, names = [], []
+    for line, colour, dashes in zip(lines, itertools.cycle(COLOURS), itertools.cycle(DASHES), strict=False):
+        line = line.sortby(x) if numeric else line
+        positions = line[x].values if numeric else np.arange(line.sizes[x])
+        style = "steps-post" if steps else "default"
+        handles += ax.plot(positions, line["estimate"], color=colour, ls=dashes, marker=marker, ms=4, drawstyle=style)
+        ax.fill_between(
+            positions, line["low"], line["high"], color=colour, alpha=0.2, lw=0, step="post" if steps else None
+        )
+        name, note = "all runs" if by is None else literal(line[by].item()), unfinished_note(line)
+        names.append(f"{name} ({note})" if note else name)
+    if by is not None or unfinished_note(summary):
+        ax.legend(handles, names, title=by and literal(by), fontsize="small", title_fontsize="small", framealpha=0.7)
+    if not numeric:
+        set_ticks(ax.xaxis, summary[x].values)
+    if summary["estimate"].isnull().all():
+        ax.text(0.5, 0.25, "undefined: too few runs finished", transform=ax.transAxes, ha="center")
+    tidy(ax)
+
+
+def tidy(ax: Axes) -> None:
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(alpha=0.25)
+    ax.set_axisbelow(True)

@@ -1,0 +1,50 @@
+"""Numbers, settings and statistics in words, for plots and reports."""
+
+import math
+from collections.abc import Iterable
+
+import xarray as xr
+
+STATISTIC_NAMES = {"median": "median", "mean": "mean", "iqm": "interquartile mean"}
+
+
+def number(value: float) -> str:
+    """Three significant digits, or every digit of a larger whole part."""
+    if not math.isfinite(value):
+        return "undefined"
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def percent(share: float) -> str:
+    """A share that is not exactly none or all never reads as 0% or 100%."""
+    if 0 < share < 0.001:
+        return "<0.1%"
+    if 0.999 < share < 1:
+        return ">99.9%"
+    return f"{100 * share:.1f}".removesuffix(".0") + "%"
+
+
+def span(low: float, high: float) -> str:
+    """An interval, which censoring may leave open; empty if neither end is known."""
+    if math.isnan(low):
+        return "" if math.isnan(high) else f"at most {number(high)}"
+    return f"at least {number(low)}" if math.isnan(high) else f"{number(low)} to {number(high)}"
+
+
+def count(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+
+
+def label(value: object) -> str:
+    return f"{value:.4g}" if isinstance(value, float) and not value.is_integer() else str(value).removesuffix(".0")
+
+
+def setting(point: xr.Dataset, axes: Iterable[str]) -> str:
+    """Such as "both_biases, epsilon 4", from the scalar coordinates of a selection."""
+    values = {axis: label(point[axis].item()) for axis in axes}
+    return ", ".join(value if axis == "method" else f"{axis} {value}" for axis, value in values.items())
+
+
+def quantity(variable: str, statistic: str, restricted: bool = False) -> str:
+    """Such as "restricted mean steps"."""
+    return f"{'restricted ' if restricted else ''}{STATISTIC_NAMES[statistic]} {variable.replace('_', ' ')}"
