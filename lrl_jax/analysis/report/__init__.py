@@ -1,0 +1,1 @@
+"""One self-contained HTML page for a sweep or a reproduction."""

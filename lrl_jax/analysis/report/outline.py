@@ -1,0 +1,83 @@
+"""What a sweep asks: which variable is its score, and which axes are choices rather than conditions."""
+
+import dataclasses
+import functools
+import json
+from typing import Any
+
+import xarray as xr
+
+from lrl_jax.analysis import results
+from lrl_jax.analysis.runs import Runs
+from lrl_jax.analysis.statistics import tune
+
+CONTROL = "none"
+CONDITIONS = ("family", "size", "goal")
+
+
+@dataclasses.dataclass(frozen=True)
+class Outline:
+    result: xr.Dataset
+    variable: str
+    conditions: list[str]
+    """Axes that change the problem, such as the maze's size. None of their values is "the best"."""
+    choices: list[str]
+    """Axes that change the agent."""
+
+    @classmethod
+    def of(cls, result: xr.Dataset) -> "Outline":
+        spec = stored_json(result, "spec")
+        # REINFORCE is scored, and censored, in episodes.
+        counts_episodes = (spec.get("learner") or {}).get("kind") == "reinforce" and "episodes" in result
+        variable = "episodes" if counts_episodes else "steps"
+        results.require_axes(results.require_variable(result, variable), "seed")
+        result = result.squeeze([axis for axis in results.setting_axes(result, variable) if result.sizes[axis] == 1])
+        problem = {*CONDITIONS, *(spec.get("tasks") or {}), *(spec.get("lifetime") or {})}
+        problem |= {"goals", "max_episodes"}
+        axes = sorted(results.setting_axes(result, variable), key=lambda axis: axis != "method")
+        conditions = [axis for axis in axes if axis in problem]
+        return cls(result, variable, conditions, [axis for axis in axes if axis not in conditions])
+
+    @property
+    def axes(self) -> list[str]:
+        return [*self.conditions, *self.choices]
+
+    @property
+    def tunable(self) -> list[str]:
+        """The choices that each method makes for itself."""
+        return [axis for axis in self.choices if axis != "method"]
+
+    @property
+    def seeds(self) -> int:
+        return self.result.sizes["seed"]
+
+    @property
+    def has_control(self) -> bool:
+        return "method" in self.choices and CONTROL in self.result["method"].values.tolist()
+
+    @property
+    def scores(self) -> xr.Dataset:
+        """The result without its bulky records."""
+        return self.result[[name for name in (self.variable, *results.FLAGS) if name in self.result]]
+
+    @functools.cached_property
+    def medians(self) -> xr.DataArray:
+        return Runs.of(self.scores, self.variable).point_estimates("median")
+
+    @functools.cached_property
+    def tuned(self) -> xr.Dataset:
+        """Each method and condition at its best setting: on held-out seeds, unless there is only one seed."""
+        if not self.tunable:
+            return self.result
+        if self.seeds == 1:
+            return self.result.isel(self.medians.argmin(self.tunable))  # type: ignore[arg-type]
+        return tune(self.result, self.tunable, self.variable)
+
+
+def stored_json(result: xr.Dataset, name: str) -> dict[str, Any]:
+    """An attribute that holds a JSON object. It is empty for a Dataset that was made some other way."""
+    try:
+        value = json.loads(result.attrs.get(name, "{}"))
+    except (TypeError, ValueError):
+        return {}
+    return value if isinstance(value, dict) else {}

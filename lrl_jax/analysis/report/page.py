@@ -1,0 +1,78 @@
+"""The parts of a report, and writing them as one HTML file."""
+
+import base64
+import dataclasses
+import io
+from collections.abc import Sequence
+from pathlib import Path
+
+import jinja2
+from matplotlib.figure import Figure
+
+
+@dataclasses.dataclass(frozen=True)
+class Finding:
+    headline: str
+    detail: str = ""
+    verdict: str = ""
+
+
+@dataclasses.dataclass(frozen=True)
+class Picture:
+    png: bytes
+    caption: str
+    wide: bool = False
+
+    @classmethod
+    def of(cls, figure: Figure, caption: str) -> "Picture":
+        buffer = io.BytesIO()
+        figure.savefig(buffer, format="png", dpi=150, metadata={"Software": None})
+        return cls(buffer.getvalue(), caption)
+
+    @property
+    def uri(self) -> str:
+        return f"data:image/png;base64,{base64.b64encode(self.png).decode()}"
+
+
+@dataclasses.dataclass(frozen=True)
+class Entry:
+    """A table cell. `note`, such as an interval, is set in smaller type."""
+
+    text: str
+    note: str = ""
+    warning: bool = False
+
+
+@dataclasses.dataclass(frozen=True)
+class Table:
+    title: str
+    note: str
+    labels: Sequence[str]
+    """Headings of the first columns, which name a row."""
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Entry]]
+
+
+@dataclasses.dataclass(frozen=True)
+class Page:
+    title: str
+    subtitle: str
+    findings: Sequence[tuple[str, Sequence[Finding]]]
+    """Groups under their headings, which may be empty; likewise `pictures`."""
+    pictures: Sequence[tuple[str, Sequence[Picture]]]
+    tables: Sequence[Table]
+    specs: Sequence[tuple[str, str]]
+    provenance: dict[str, object]
+    notice: str | None = None
+
+    def write(self, path: Path) -> Path:
+        templates = jinja2.Environment(
+            loader=jinja2.PackageLoader(__package__),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(templates.get_template("page.html").render(page=self), encoding="utf-8")
+        return path

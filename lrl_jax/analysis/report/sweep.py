@@ -1,0 +1,35 @@
+"""The report of any sweep."""
+
+import json
+import os
+from pathlib import Path
+
+import xarray as xr
+
+from lrl_jax.analysis import labels
+from lrl_jax.analysis.report.findings import sweep_findings
+from lrl_jax.analysis.report.outline import Outline, stored_json
+from lrl_jax.analysis.report.page import Page
+from lrl_jax.analysis.report.sweep_pictures import sweep_pictures
+from lrl_jax.analysis.report.sweep_tables import sweep_tables
+
+
+def sweep_report(result: xr.Dataset, path: str | os.PathLike[str], notice: str | None = None) -> Path:
+    """Write a sweep's findings, pictures, tables and spec as one HTML file. `notice` is shown above them all."""
+    outline = Outline.of(result)
+    scores = outline.result[outline.variable]
+    sizes = [labels.count(scores.size, "run"), labels.count(outline.medians.size, "setting")]
+    sizes += [labels.count(size, str(axis)) for axis, size in scores.sizes.items() if axis not in outline.axes]
+    selected = [str(name) for name in scores.coords if scores[name].ndim == 0]
+    spec = stored_json(result, "spec")
+    provenance = {name: result.attrs[name] for name in ("backend", "device") if name in result.attrs}
+    return Page(
+        title=f"Sweep over {', '.join(outline.axes)}" if outline.axes else "Sweep of one setting",
+        subtitle=" · ".join(filter(None, [*sizes, labels.setting(outline.result, selected)])),
+        notice=notice,
+        findings=[("", sweep_findings(outline))],
+        pictures=[("", sweep_pictures(outline))],
+        tables=sweep_tables(outline),
+        specs=[("Settings", json.dumps(spec, indent=2, ensure_ascii=False) if spec else "No spec was stored.")],
+        provenance=provenance | stored_json(result, "versions"),
+    ).write(Path(path))

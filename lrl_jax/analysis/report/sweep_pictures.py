@@ -1,0 +1,125 @@
+"""The pictures that suit a sweep's axes and records."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from matplotlib.figure import Figure
+
+from lrl_jax.analysis import labels, plots
+from lrl_jax.analysis.drawing import literal
+from lrl_jax.analysis.report.outline import Outline
+from lrl_jax.analysis.report.page import Picture
+
+MOST_PANELS = 6
+MOST_LINES = 7
+MOST_ROWS = 16
+
+
+def sweep_pictures(outline: Outline) -> list[Picture]:
+    return [*_methods(outline), *_settings(outline), *_over_time(outline)]
+
+
+def _methods(outline: Outline) -> Iterator[Picture]:
+    if "method" not in outline.choices:
+        return
+    tuned = f", each at its best {_listed(outline.tunable)}" if outline.tunable else ""
+    if outline.conditions and outline.result.sizes["method"] <= MOST_LINES:
+        x = max(outline.conditions, key=outline.result.sizes.__getitem__)
+        runs, fixed = _at_first(outline.tuned, [axis for axis in outline.conditions if axis != x])
+        caption = f"The methods by {x}{tuned}.{fixed}"
+        yield _draw(plots.plot_sensitivity, runs, caption, x=x, by="method", variable=outline.variable)
+    else:
+        runs, fixed = _at_first(outline.tuned, outline.conditions)
+        runs, thinned = _thin(runs, "method", MOST_ROWS)
+        yield _draw(plots.plot_comparison, runs, f"The methods{tuned}.{fixed}{thinned}", variable=outline.variable)
+
+
+def _settings(outline: Outline) -> Iterator[Picture]:
+    """Heat maps over the two longest axes other than the method, or a line if there is only one."""
+    has_method = "method" in outline.choices
+    candidates = outline.tunable + ([] if has_method else outline.conditions)
+    shown = sorted(candidates, key=lambda axis: -outline.result.sizes[axis])[:2]
+    if not shown:
+        return
+    # Conditions that are not shown take their first value, and choices their best.
+    point = dict.fromkeys((axis for axis in outline.conditions if axis not in shown), 0)
+    best: Any = outline.medians.isel(point).argmin(...)
+    point |= {axis: int(best[axis]) for axis in outline.tunable if axis not in shown}
+    scores, medians = outline.scores.isel(point), outline.medians.isel(point).values
+    fixed = f" With {labels.setting(scores, point)}." if point else ""
+    caption = f"Median {outline.variable} by {_listed(shown)}"
+    if len(shown) == 1:
+        if has_method or scores[shown[0]].dtype.kind in "iuf" or scores.sizes[shown[0]] > MOST_ROWS:
+            scores, thinned = _thin(scores, "method" if has_method else None, MOST_LINES)
+            yield _draw(
+                plots.plot_sensitivity, scores, f"{caption}.{fixed}{thinned}", x=shown[0], variable=outline.variable
+            )
+        else:
+            yield _draw(plots.plot_comparison, scores, f"{caption}.{fixed}", by=shown[0], variable=outline.variable)
+        return
+    y, x = sorted(shown, key=lambda axis: axis == "learning_rate")
+    defined = medians[np.isfinite(medians)]
+    options = {"x": x, "y": y, "variable": outline.variable}
+    limits = (defined.min(), defined.max()) if len(defined) else None
+    scores, thinned = _thin(scores, "method" if has_method else None, MOST_PANELS)
+    for method in scores["method"].values.tolist() if has_method else [None]:
+        panel = scores if method is None else scores.sel({"method": method})
+        yield _draw(plots.plot_heat_map, panel, f"{caption}.{fixed}{thinned}", method, limits=limits, **options)
+
+
+def _over_time(outline: Outline) -> Iterator[Picture]:
+    by = next(iter([*outline.choices, *outline.conditions]), None)
+    if by == "method" or not outline.choices:
+        runs, tuned = (
+            outline.tuned,
+            f" Each method is at its best {_listed(outline.tunable)}." if outline.tunable else "",
+        )
+    else:
+        best: Any = outline.medians.isel(dict.fromkeys(outline.conditions, 0)).argmin(...)
+        point = {axis: int(best[axis]) for axis in outline.choices if axis != by}
+        runs = outline.result.isel(point)
+        tuned = f" With {labels.setting(runs, point)}." if point else ""
+    runs, fixed = _at_first(runs, [axis for axis in outline.conditions if axis != by])
+    runs, thinned = _thin(runs, by, MOST_LINES)
+    notes = tuned + fixed + thinned
+    if "task" in runs.dims:
+        caption = f"Median {outline.variable} for each task of the lifetime.{notes}"
+        yield _draw(plots.plot_lifetime, runs, caption, by=by, variable=outline.variable)
+    if "performance" in runs:
+        caption = f"Shortest path ÷ steps taken. A failed or unfinished episode counts as 0.{notes}"
+        yield _draw(plots.plot_learning_curves, runs, caption, by=by)
+    caption = f"The share of runs that have not yet learned (Kaplan–Meier).{notes}"
+    yield _draw(plots.plot_survival, runs, caption, by=by, variable=outline.variable)
+    if "retention" in runs and {"task", "replayed"} <= set(runs.dims):
+        runs, thinned = _thin(runs, by, MOST_PANELS)
+        caption = f"Performance on earlier tasks, replayed with frozen weights.{tuned}{fixed}{thinned}"
+        for panel in [runs] if by is None else [runs.isel({by: number}) for number in range(runs.sizes[by])]:
+            yield _draw(plots.plot_performance_matrix, panel, caption, by and labels.setting(panel, [by]))
+
+
+def _draw(plot: Callable, result: xr.Dataset, caption: str, title: str | None = None, **options: Any) -> Picture:
+    figure = Figure(figsize=(6, 4), layout="constrained")
+    ax = plot(result, ax=figure.add_subplot(), **options)
+    if title is not None:
+        ax.set_title(literal(title))
+    return Picture.of(figure, caption if title is None else f"{title}: {caption}")
+
+
+def _at_first(result: xr.Dataset, axes: list[str]) -> tuple[xr.Dataset, str]:
+    """The first value of each axis, and a sentence that says so."""
+    first = result.isel(dict.fromkeys(axes, 0))
+    return first, f" With {labels.setting(first, axes)}." if axes else ""
+
+
+def _thin(result: xr.Dataset, axis: str | None, most: int) -> tuple[xr.Dataset, str]:
+    """At most `most` evenly spaced values of an axis, and a sentence that says so."""
+    if axis is None or result.sizes[axis] <= most:
+        return result, ""
+    positions = np.linspace(0, result.sizes[axis] - 1, most).round().astype(int)
+    return result.isel({axis: positions}), f" {most} of the {result.sizes[axis]} values of {axis} are drawn."
+
+
+def _listed(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

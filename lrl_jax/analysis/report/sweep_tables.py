@@ -1,0 +1,133 @@
+"""A sweep's tables: every figure with its interval and its share of unfinished runs."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from lrl_jax.analysis import labels, metrics, results
+from lrl_jax.analysis.report.outline import CONTROL, Outline
+from lrl_jax.analysis.report.page import Entry, Table
+from lrl_jax.analysis.statistics import compare, summarise
+
+MOST_ROWS = 200
+INTERVALS = "Small figures are 95% intervals over seeds."
+Column = list[Entry]
+
+
+def sweep_tables(outline: Outline) -> list[Table]:
+    tables = [_methods(outline)] if outline.has_control or (outline.tunable and "method" in outline.choices) else []
+    return [*tables, *_metrics(outline), _settings(outline)]
+
+
+def _methods(outline: Outline) -> Table:
+    tuned, cut = _first_conditions(outline)
+    axes = [*outline.conditions, "method"]
+    summary = summarise(tuned, outline.variable)
+    columns = {f"median {outline.variable}": _figures(summary, axes)}
+    note = f"{INTERVALS}{_tuning_note(outline)}{cut}"
+    if outline.has_control:
+        methods = tuned["method"].values.tolist()
+        pairs = [compare(tuned, method, CONTROL, variable=outline.variable) for method in methods]
+        paired = xr.concat(pairs, tuned["method"].reset_coords(drop=True), data_vars="all")
+        is_control = [entry.text == CONTROL for entry in _texts(paired["method"], paired["ratio"], axes)]
+        headings = {"ratio": f"ratio to {CONTROL}", "probability_of_improvement": f"chance of beating {CONTROL}"}
+        for name, heading in headings.items():
+            entries = _figures(paired, axes, name)
+            columns[heading] = [Entry("–") if same else entry for entry, same in zip(entries, is_control, strict=True)]
+        note += f" Comparisons with {CONTROL}, which learns from scratch, are paired on seeds."
+    names = {axis: _texts(summary[axis], summary["estimate"], axes) for axis in [*axes, *outline.tunable]}
+    return _table("Methods", note, names, columns | _shares(summary, axes))
+
+
+def _metrics(outline: Outline) -> list[Table]:
+    tuned, cut = _first_conditions(outline)
+    found: dict[str, xr.DataArray] = {}
+    if "performance" in tuned and outline.has_control:
+        found |= {"jumpstart": metrics.jumpstart(tuned), "forward transfer": metrics.forward_transfer(tuned)}
+    if "retention" in tuned and tuned.sizes.get("task", 1) > 1:
+        found["forgetting"] = metrics.forgetting(tuned)
+    if "regret" in tuned and (found or "task" in tuned.dims):
+        found["total regret"] = metrics.total_regret(tuned)
+    if not found:
+        return []
+    axes = [axis for axis in outline.axes if axis in tuned.dims]
+    columns = {name: _figures(summarise(values, statistic="mean"), axes) for name, values in found.items()}
+    summary = summarise(tuned, outline.variable, "mean")
+    names = {axis: _texts(summary[axis], summary["estimate"], axes) for axis in outline.axes}
+    note = (
+        f"Means; forward transfer and forgetting are Continual World's. ≥ marks a lower bound. {INTERVALS}"
+        f"{_tuning_note(outline)}{cut}"
+    )
+    return [_table("Lifelong metrics", note, names, columns | _shares(summary, axes))]
+
+
+def _settings(outline: Outline) -> Table:
+    names = [name for name in ("steps", "episodes", *results.FLAGS) if name in outline.result]
+    scores, axes, title = outline.result[names], outline.axes, "Every setting"
+    note = f"{INTERVALS} ≥ marks a restricted mean, which scores unfinished runs at their limit."
+    if outline.medians.size > MOST_ROWS:
+        lowest = np.unravel_index(np.argsort(outline.medians.values, None, "stable")[:MOST_ROWS], outline.medians.shape)
+        scores = scores.isel({axis: ("row", at) for axis, at in zip(outline.medians.dims, lowest, strict=True)})
+        axes, title = ["row"], f"The {MOST_ROWS} lowest of {outline.medians.size:,} settings"
+        note += " These rows were picked on the seeds that they report, which flatters them."
+    median = summarise(scores, outline.variable)
+    columns = {
+        f"median {outline.variable}": _figures(median, axes),
+        f"mean {outline.variable}": _figures(summarise(scores, outline.variable, "mean"), axes),
+    }
+    if outline.variable != "steps" and "steps" in scores:
+        columns["median steps"] = _figures(summarise(scores, "steps"), axes)
+    settings = {axis: _texts(median[axis], median["estimate"], axes) for axis in outline.axes}
+    return _table(title if outline.axes else "All runs", note, settings, columns | _shares(median, axes))
+
+
+def _first_conditions(outline: Outline) -> tuple[xr.Dataset, str]:
+    """The tuned runs, with as many conditions as fit a table, and a sentence if some do not."""
+    room = MOST_ROWS // outline.result.sizes.get("method", 1)
+    tuned = outline.tuned
+    for axis in outline.conditions:
+        tuned = tuned.isel({axis: slice(max(room, 1))})
+        room //= tuned.sizes[axis]
+    return tuned, "" if tuned.sizes == outline.tuned.sizes else " Only the first conditions are listed."
+
+
+def _tuning_note(outline: Outline) -> str:
+    if not outline.tunable:
+        return ""
+    if outline.seeds == 1:
+        return " Each row shows the best setting on the only seed, which flatters it."
+    held_out = outline.tuned.sizes["seed"]
+    chosen = labels.count(outline.seeds - held_out, "seed")
+    return f" Each row's setting was chosen on {chosen} and is reported on the other {held_out:,}."
+
+
+def _table(title: str, note: str, names: dict[str, Column], columns: dict[str, Column]) -> Table:
+    return Table(title, note, list(names), list(columns), list(zip(*names.values(), *columns.values(), strict=True)))
+
+
+def _flat(array: xr.DataArray, like: xr.DataArray, axes: list[str]) -> list[Any]:
+    return array.variable.set_dims({axis: like.sizes[axis] for axis in axes}).values.ravel().tolist()
+
+
+def _texts(array: xr.DataArray, like: xr.DataArray, axes: list[str]) -> Column:
+    return [Entry(labels.label(value)) for value in _flat(array, like, axes)]
+
+
+def _figures(summary: xr.Dataset, axes: list[str], name: str = "estimate") -> Column:
+    prefix = "" if name == "estimate" else f"{name}_"
+    parts = (
+        _flat(summary[part], summary[name], axes) for part in (name, f"{prefix}low", f"{prefix}high", "restricted")
+    )
+    return [
+        Entry(("≥ " if restricted else "") + labels.number(value), labels.span(low, high), bool(np.isnan(value)))
+        for value, low, high, restricted in zip(*parts, strict=True)
+    ]
+
+
+def _shares(summary: xr.Dataset, axes: list[str]) -> dict[str, Column]:
+    return {
+        name.replace("_", "-"): [Entry(labels.percent(share)) for share in _flat(summary[name], summary[name], axes)]
+        for name in results.FLAGS
+        if name == "censored" or summary[name].any()
+    }

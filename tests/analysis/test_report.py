@@ -1,0 +1,130 @@
+import html
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.image import imsave
+
+from lrl_jax.analysis import reproduction_report, sweep_report, write_csv
+from lrl_jax.core.errors import InputError
+
+SCRIPT = "<script>alert(1)</script>"
+
+
+def section(page, name):
+    """The visible text of a section."""
+    markup = re.search(rf'<section id="{name}">(.*?)</section>', page, re.DOTALL).group(1)
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", markup)).split())
+
+
+@pytest.fixture
+def report(tmp_path):
+    return lambda result, **options: sweep_report(result, tmp_path / "report.html", **options).read_text("utf-8")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    rows = [
+        ["table1", "8", "none", 1000, 1290, 1200, 1400, 0],
+        ["table2", "20", "=1+1", 1000, 1310, 1200, None, 0.12],
+        ["curse", "4-4", "warm_start", None, None, None, None, 0.93],
+    ]
+    columns = ["experiment", "case", "method", "paper", "ours", "low", "high", "censored"]
+    write_csv(pd.DataFrame(rows, columns=columns), tmp_path / "paper.csv")
+    imsave(tmp_path / "curves.png", np.eye(4))
+    paper = {
+        "title": "Biases",
+        "experiments": ["table1", "table2"],
+        "claims": [{"claim": SCRIPT, "verdict": "partly holds", "evidence": "0.4 of the steps"}],
+        "pictures": [{"file": "curves.png", "caption": f'">{SCRIPT}'}],
+        "specs": {"table1": {"seeds": 200}},
+    }
+    (tmp_path / "findings.json").write_text(json.dumps({"papers": [paper], "seed": 7, "versions": {"jax": "1.2.3"}}))
+    return tmp_path
+
+
+def test_a_sweep_report_is_ordered_escaped_and_self_contained(make_result, report):
+    result = make_result(method=["none", "=1+1", SCRIPT], epsilon=[1, 4], curves=4, spec={"name": SCRIPT})
+    page = report(result, notice=f"Unfinished {SCRIPT}")
+    assert re.findall(r'<section id="(\w+)"', page) == ["findings", "pictures", "tables", "spec"]
+    assert "<script" not in page and "Unfinished" in page
+    assert all(source.startswith("data:image/png") for source in re.findall(r'(?:src|href)="([^"]*)', page))
+    assert f"The best setting is {SCRIPT}, epsilon 4" in section(page, "findings")
+    assert "learning from scratch at its best (epsilon 4)" in section(page, "findings")
+    assert "=1+1" in section(page, "tables") and "forward transfer" in section(page, "tables")
+
+
+def test_the_best_setting_is_reported_on_other_seeds(make_result, report):
+    result = make_result(4, epsilon=[1, 4])
+    result["steps"][:] = [[1, 1, 700, 900], [5, 5, 5, 5]]
+    assert "The best setting is epsilon 1, with a median of 800 steps" in section(report(result), "findings")
+
+
+def test_a_maze_size_is_a_condition_and_never_the_best_setting(make_result, report):
+    findings = section(report(make_result(size=[8, 12], method=["none", "vpc"])), "findings")
+    assert "With size 8: the best setting is vpc," in findings
+    assert "With size 12: the best setting is vpc," in findings
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({}, "Learning takes a median of"),
+        ({"seeds": 1}, "One seed gives no interval"),
+        ({"seeds": 1, "method": ["none", "vpc"], "epsilon": [1, 2]}, "One seed cannot show"),
+        ({"seeds": 2, "method": ["none", "vpc"]}, "chosen on 1 seed and"),
+        ({"limit": 5}, "The median is undefined: 100%"),
+        ({"limit": 5, "method": ["none", "vpc"], "a": [1, 2], "b": ["x", "y"]}, "undefined for 8 of 8 settings"),
+        ({"method": ["vpc", "none"]}, "No transfer method did better"),
+        ({"method": ["vpc"], "spec": {"learner": {"kind": "reinforce"}}}, "median of 50 episodes"),
+        ({"method": ["none", "vpc"], "within": {"task": 3, "repeat": 2}, "retention": True}, "steps a task"),
+        ({"size": range(5, 13), "within": {"target": 2}}, "2 more conditions"),
+    ],
+)
+def test_any_sweep_gets_a_finding(make_result, report, options, expected):
+    page = report(make_result(**options))
+    assert expected in section(page, "findings")
+    assert not re.search(r"\b(nan|inf)\b", section(page, "findings") + section(page, "tables"))
+
+
+def test_non_finite_runs_are_reported_apart(make_result, report):
+    result = make_result(limit=10**6)
+    result["non_finite"][:2] = True
+    page = report(result)
+    assert "non-finite in 2 runs" in section(page, "findings")
+    assert section(page, "tables").endswith("0% 5%") and "≥" in section(page, "tables")
+
+
+def test_a_large_grid_lists_only_its_lowest_settings(make_result, report):
+    page = report(make_result(4, a=range(12), b=range(11), c=[1, 2]))
+    assert "The 200 lowest of 264 settings" in section(page, "tables")
+    assert page.count("<tr>") == 201
+
+
+def test_a_reproduction_shows_verdicts_misses_and_undefined_cells(folder):
+    page = reproduction_report(folder).read_text("utf-8")
+    assert "<script" not in page and page.count("data:image/png") == 1
+    assert "1 of 2 figures. Missed: =1+1 at size 20." in section(page, "findings")
+    assert f"partly holds {SCRIPT} 0.4 of the steps" in section(page, "findings")
+    assert "8 none 1,290 1,200 to 1,400 1,000 1.29 0%" in section(page, "tables")
+    assert "20 =1+1 1,310 at least 1,200 1,000 1.31 miss 12%" in section(page, "tables")
+    assert "4-4 warm_start undefined 93%" in section(page, "tables")
+
+
+@pytest.mark.parametrize("name", ["paper.csv", "findings.json", "curves.png"])
+@pytest.mark.parametrize("content", [None, "", "{}"])
+def test_a_missing_or_damaged_file_is_named(folder, name, content):
+    (folder / name).unlink()
+    if content is not None:
+        (folder / name).write_text(content)
+    with pytest.raises(InputError, match=name):
+        reproduction_report(folder)
+
+
+def test_a_picture_outside_the_folder_is_refused(folder):
+    findings = folder / "findings.json"
+    findings.write_text(findings.read_text().replace("curves.png", "../curves.png"))
+    with pytest.raises(InputError, match="outside"):
+        reproduction_report(folder)
