@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
+from scipy import sparse, special
 
 from lrl_jax.core.errors import InputError, suggest
 
@@ -41,8 +41,14 @@ def estimate(
     if censored.shape not in ((), values.shape):
         raise InputError(f"censored has the shape {censored.shape}, but values has {values.shape}.")
     shape = (1, len(values), -1)
-    draws = resample(values.reshape(shape), np.broadcast_to(censored, values.shape).reshape(shape), statistic)
-    return Estimate(*interval(draws, len(values), confidence)[0].tolist())
+    unfinished = np.broadcast_to(censored, values.shape).reshape(shape)
+    return Estimate(*estimate_cells(values.reshape(shape), unfinished, statistic, confidence)[0].tolist())
+
+
+def estimate_cells(values: np.ndarray, unfinished: np.ndarray, statistic: Statistic, confidence: float) -> np.ndarray:
+    """From [cell, seed, within] to [cell, (estimate, low, high)]."""
+    draws = resample(values, unfinished, statistic)
+    return interval(_studentise(draws, values) if statistic == "mean" else draws, values.shape[1], confidence)
 
 
 def resample(
@@ -54,16 +60,17 @@ def resample(
     """
     if statistic not in get_args(Statistic):
         raise InputError(f"There is no statistic '{statistic}'. {suggest(statistic, get_args(Statistic))}")
-    _, seeds, within = values.shape
-    weights = block_weights(seeds)[: 1 + resamples]
+    weights = block_weights(values.shape[1])[: 1 + resamples]
     if statistic == "mean":
-        starts = np.flatnonzero(np.diff(seed_blocks(seeds), prepend=-1))
-        sums = np.add.reduceat(values.sum(axis=2, dtype=np.float64), starts, axis=1)
-        return (sums @ weights.T) / (weights @ np.diff(starts, append=seeds) * within)
-    draws = np.full((len(values), len(weights)), np.nan)
-    for cell, ranked in enumerate(np.where(unfinished, np.inf, values.astype(np.float64))):
-        if not np.isnan(ranked).any():
-            sample = _RankedSample(ranked, weights)
+        sums, sizes = _block_sums(values)
+        return (sums @ weights.T) / (weights @ sizes)
+    values = np.where(unfinished, np.inf, values.astype(np.float64))
+    if statistic == "median" and resamples == 0:
+        return np.median(values, axis=(1, 2))[:, None]
+    draws, by_block = np.full((len(values), len(weights)), np.nan), np.ascontiguousarray(weights.T)
+    for cell, sample_values in enumerate(values):
+        if not np.isnan(sample_values).any():
+            sample = _RankedSample(sample_values, by_block)
             draws[cell] = sample.median() if statistic == "median" else sample.interquartile_mean()
     return draws
 
@@ -100,20 +107,47 @@ def block_weights(seeds: int) -> np.ndarray:
     return weights
 
 
+def _block_sums(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The sums, as [cell, block], and the number of runs in each block."""
+    _, seeds, within = values.shape
+    starts = np.flatnonzero(np.diff(seed_blocks(seeds), prepend=-1))
+    sums = np.add.reduceat(values.sum(axis=2, dtype=np.float64), starts, axis=1)
+    return sums, np.diff(starts, append=seeds) * within
+
+
+def _studentise(means: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Draws whose percentiles are the bootstrap-t interval. Plain ones cover too little when a few runs are long."""
+    sums, sizes = _block_sums(values)
+    weights, shifts = block_weights(values.shape[1]), means - means[:, :1]
+    residuals = sums - means[:, :1] * sizes
+    squares = (
+        residuals**2 @ weights.T - 2 * shifts * ((residuals * sizes) @ weights.T) + shifts**2 * (weights @ sizes**2)
+    )
+    errors = np.sqrt(squares.clip(min=0)) / (weights @ sizes)
+    # A resample of equal values has no standard error to divide by, so a cell with one keeps its plain draws.
+    spread = (errors > 1e-6 * errors[:, :1]).all(axis=1, keepdims=True)
+    draws = np.where(spread, means[:, :1] - shifts * errors[:, :1] / np.where(spread, errors, 1), means)
+    block_means = sums / sizes
+    return draws.clip(block_means.min(axis=1, keepdims=True), block_means.max(axis=1, keepdims=True))
+
+
 class _RankedSample:
-    """Order statistics of every resample at once: find the bin of sorted runs that holds a rank, then search it."""
+    """Order statistics of every resample at once: find the bin of sorted runs that holds a rank, then search it.
+
+    `weights` is [block, resample], and the resample is the last axis throughout.
+    """
 
     def __init__(self, values: np.ndarray, weights: np.ndarray) -> None:
         seeds, within = values.shape
         order = np.argsort(values, axis=None)
-        width = math.isqrt(2 * len(order))
+        width = math.isqrt(len(order) // 4) + 1
         self.shape = (-(-len(order) // width), width)
         self.weights = weights
-        self.rows = np.arange(len(weights))
+        self.resamples = np.arange(weights.shape[1])
         self.blocks = self._in_bins(seed_blocks(seeds)[order // within])
         self.values = self._in_bins(values.ravel()[order])
         self.count_below = self._sum_below_each_bin(self._in_bins(np.ones(len(order))))
-        self.count = self.count_below[:, -1]
+        self.count = self.count_below[-1]
 
     def median(self) -> np.ndarray:
         lower, upper = self._values_at(np.ceil(self.count / 2)), self._values_at(np.floor(self.count / 2) + 1)
@@ -125,8 +159,8 @@ class _RankedSample:
 
         def sum_up_to(ranks: np.ndarray) -> np.ndarray:
             bins, weights, counted = self._search(ranks)
-            included = np.clip(ranks[:, None] - counted + weights, 0, weights)
-            return sum_below[self.rows, bins] + (included * finite[bins]).sum(axis=1)
+            included = np.clip(ranks - counted + weights, 0, weights)
+            return sum_below[bins, self.resamples] + (included * finite.T.take(bins, axis=1)).sum(axis=0)
 
         mean = (sum_up_to(0.75 * self.count) - sum_up_to(0.25 * self.count)) / (0.5 * self.count)
         if np.isfinite(self.values).all():
@@ -135,19 +169,22 @@ class _RankedSample:
 
     def _values_at(self, ranks: np.ndarray) -> np.ndarray:
         bins, _, counted = self._search(ranks)
-        return self.values[bins, (counted < ranks[:, None]).sum(axis=1)]
+        return self.values[bins, (counted < ranks).sum(axis=0)]
 
     def _search(self, ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For each resample: the bin with its rank, the weights of that bin's runs, and the count up to each run."""
-        bins = (self.count_below[:, 1:] < ranks[:, None]).sum(axis=1)
-        weights = self.weights.take(self.blocks[bins] + self.rows[:, None] * self.weights.shape[1])
-        return bins, weights, self.count_below[self.rows, bins][:, None] + weights.cumsum(axis=1)
+        bins = (self.count_below[1:] < ranks).sum(axis=0)
+        weights = self.weights.take(self.blocks.T.take(bins, axis=1) * len(ranks) + self.resamples)
+        return bins, weights, self.count_below[bins, self.resamples] + weights.cumsum(axis=0)
 
     def _sum_below_each_bin(self, amounts: np.ndarray) -> np.ndarray:
-        blocks, edges = self.weights.shape[1], len(amounts) + 1
-        slots = self.blocks * edges + np.arange(1, edges)[:, None]
-        table = np.bincount(slots.ravel(), amounts.ravel(), minlength=blocks * edges).reshape(blocks, edges)
-        return self.weights @ table.cumsum(axis=1)
+        # Sparse, since a bin holds few blocks and a dense product's threads stall on a busy machine.
+        bins, width = self.shape
+        starts = np.append(0, np.arange(bins + 1) * width)
+        table = sparse.csr_array((amounts.ravel(), self.blocks.ravel(), starts), (bins + 1, len(self.weights)))
+        if width > len(self.weights) // 4:
+            table = sparse.csr_array(table.toarray())  # merges the runs that share a bin and a block
+        return (table @ self.weights).cumsum(axis=0)
 
     def _in_bins(self, ranked: np.ndarray) -> np.ndarray:
         # The padding comes after every real run, so no rank reaches it.

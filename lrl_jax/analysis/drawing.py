@@ -16,7 +16,7 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 """Okabe and Ito's colour-blind-safe palette, without its faint yellow."""
 DASHES = ("-", "--", "-.", ":")
 COLOUR_MAP = "cividis"
-LONGEST_NAME = 40
+LONGEST_NAME = 28
 MOST_TICKS = 15
 
 

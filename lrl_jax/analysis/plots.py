@@ -22,7 +22,7 @@ MOST_EPISODES = 200
 
 
 def plot_heat_map(
-    result: xr.Dataset,
+    result: xr.Dataset | xr.DataArray,
     x: str = "learning_rate",
     y: str = "epsilon",
     variable: str = "steps",
@@ -34,6 +34,7 @@ def plot_heat_map(
     """The statistic over two axes, with each cell's share of unfinished runs. `limits` fixes the colour scale."""
     if x == y:
         raise InputError(f"A heat map needs two different axes, but x and y are both '{x}'.")
+    result, variable = results.as_dataset(result, variable)
     runs = Runs.of(_only(result, variable, x, y), variable, keep=[x, y])
     values = np.ma.masked_invalid(runs.point_estimates(statistic).transpose(y, x).values)
     unfinished = (runs.share("censored") + runs.share("non_finite")).transpose(y, x).values
@@ -49,7 +50,7 @@ def plot_heat_map(
         for (row, column), value in np.ndenumerate(values.filled(np.nan)):
             share = unfinished[row, column]
             text = labels.number(value) + (f"\n({labels.percent(share)})" if share else "")
-            colour = "white" if norm(value) < 0.55 else "black"
+            colour = "white" if norm(value) < 0.6 else "black"
             ax.text(column, row, text, ha="center", va="center", color=colour, size=9 if values.shape[1] < 7 else 6)
         key = "in brackets: share of runs unfinished"
     else:
@@ -59,13 +60,13 @@ def plot_heat_map(
         key = "dot area: share of runs unfinished; white: undefined"
     drawing.set_ticks(ax.xaxis, runs.grid[x].values)
     drawing.set_ticks(ax.yaxis, runs.grid[y].values)
-    ax.tick_params(axis="x", labelrotation=45 if values.shape[1] > 8 else 0)
+    ax.tick_params(axis="x", labelrotation=90 if values.shape[1] > 8 else 0)
     ax.set(xlabel=literal(x) + (f"\n{key}" if unfinished.any() else ""), ylabel=literal(y))
     return ax
 
 
 def plot_comparison(
-    result: xr.Dataset,
+    result: xr.Dataset | xr.DataArray,
     by: str = "method",
     variable: str = "steps",
     statistic: Statistic = "median",
@@ -73,6 +74,7 @@ def plot_comparison(
     ax: Axes | None = None,
 ) -> Axes:
     """One row for each value of `by`: the statistic, its interval and the share of unfinished runs."""
+    result, variable = results.as_dataset(result, variable)
     summary = summarise(_only(result, variable, by), variable, statistic, keep=by)
     ax = drawing.axes_or_new(ax)
     rows = np.arange(summary.sizes[by])
@@ -99,7 +101,7 @@ def plot_comparison(
 
 
 def plot_sensitivity(
-    result: xr.Dataset,
+    result: xr.Dataset | xr.DataArray,
     x: str,
     by: str | None = None,
     variable: str = "steps",
@@ -108,6 +110,7 @@ def plot_sensitivity(
     ax: Axes | None = None,
 ) -> Axes:
     """The statistic along the axis `x`, with a line and band for each value of `by`. A gap is an undefined figure."""
+    result, variable = results.as_dataset(result, variable)
     result, by = _with_lines(result, variable, by, x)
     summary = summarise(result, variable, statistic, keep=filter(None, [x, by]))
     ax = drawing.axes_or_new(ax)
@@ -116,13 +119,15 @@ def plot_sensitivity(
         ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     elif summary[x].dtype.kind in "iuf":
         drawing.log_scale_if_wide(ax, "x", summary[x].values)
+        if summary.sizes[x] <= MOST_ANNOTATED:
+            ax.set_xticks(summary[x].values, [literal(value) for value in summary[x].values.tolist()])
     drawing.log_scale_if_wide(ax, "y", summary["estimate"].values)
     ax.set(xlabel=literal(x), ylabel=drawing.value_label(summary))
     return ax
 
 
 def plot_lifetime(
-    result: xr.Dataset,
+    result: xr.Dataset | xr.DataArray,
     by: str | None = None,
     variable: str = "steps",
     statistic: Statistic = "median",
@@ -184,7 +189,7 @@ def plot_performance_matrix(result: xr.Dataset, *, ax: Axes | None = None) -> Ax
     if max(matrix.shape) <= MOST_ANNOTATED:
         for (row, column), value in np.ndenumerate(matrix.values):
             if np.isfinite(value):
-                colour = "white" if value < 0.55 else "black"
+                colour = "white" if value < 0.6 else "black"
                 ax.text(column, row, f"{value:.2f}", ha="center", va="center", color=colour, size=8)
     drawing.set_ticks(ax.xaxis, matrix["replayed"].values)
     drawing.set_ticks(ax.yaxis, matrix["task"].values)
@@ -195,7 +200,6 @@ def plot_performance_matrix(result: xr.Dataset, *, ax: Axes | None = None) -> Ax
 
 def _only(result: xr.Dataset, variable: str, *shown: str) -> xr.Dataset:
     """The variable and its flags, with no axes left but the runs' and those `shown`."""
-    result, variable = results.as_dataset(result, variable)
     results.require_axes(results.require_variable(result, variable), shown)
     result = result[[name for name in dict.fromkeys([variable, *results.FLAGS]) if name in result]]
     return drawing.without_leftovers(result, results.setting_axes(result, variable), shown)
@@ -203,7 +207,7 @@ def _only(result: xr.Dataset, variable: str, *shown: str) -> xr.Dataset:
 
 def _with_lines(result: xr.Dataset, variable: str, by: str | None, *shown: str) -> tuple[xr.Dataset, str | None]:
     """As `_only`, and the axis that gets a line for each value: by default `method`, or else the first one free."""
-    free = [axis for axis in results.setting_axes(*results.as_dataset(result, variable)) if axis not in shown]
+    free = [axis for axis in results.setting_axes(result, variable) if axis not in shown]
     if by is None and free:
         by = "method" if "method" in free else max(free, key=lambda axis: result.sizes[axis] > 1)
     if by in shown:

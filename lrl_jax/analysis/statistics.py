@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from lrl_jax.analysis import results
-from lrl_jax.analysis.bootstrap import Statistic, interval, resample
+from lrl_jax.analysis.bootstrap import Statistic, estimate_cells, interval, resample
 from lrl_jax.analysis.results import Names
 from lrl_jax.analysis.runs import Runs
 from lrl_jax.core.errors import InputError
@@ -28,7 +28,7 @@ def summarise(
     """
     runs = Runs.of(result, variable, keep)
     figures = np.concatenate(
-        [interval(runs.resample(cells, statistic), runs.seeds, confidence) for cells in runs.batches()]
+        [estimate_cells(runs.values[cells], runs.unfinished[cells], statistic, confidence) for cells in runs.batches()]
     )
     cut_short, missing = runs.unfinished.any(axis=(1, 2)), np.isnan(figures[:, 0])
     return xr.Dataset(

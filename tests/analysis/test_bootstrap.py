@@ -20,8 +20,7 @@ PLAIN = {
 
 
 def coverage(samples, statistic, truth):
-    draws = bootstrap.resample(samples, np.zeros(samples.shape, bool), statistic)
-    _, low, high = bootstrap.interval(draws, samples.shape[1], 0.95).T
+    _, low, high = bootstrap.estimate_cells(samples, np.zeros(samples.shape, bool), statistic, 0.95).T
     return np.mean((low <= truth) & (truth <= high))
 
 
@@ -37,7 +36,7 @@ def test_intervals_still_cover_when_seeds_are_dealt_into_blocks():
 
 
 @pytest.mark.parametrize("statistic", PLAIN)
-@pytest.mark.parametrize("shape", [(1, 1), (2, 1), (7, 3), (50, 1), (1300, 2)])
+@pytest.mark.parametrize("shape", [(1, 1), (2, 1), (7, 3), (50, 1), (1300, 2), (30, 9)])
 def test_each_draw_is_the_plain_statistic_of_whole_resampled_seeds(statistic, shape):
     values = np.random.default_rng(3).integers(-20, 200, shape)
     draws = bootstrap.resample(values[None], np.zeros((1, *shape), bool), statistic, 20)[0]
@@ -81,6 +80,12 @@ def test_censoring_can_leave_only_the_upper_end_open():
 
 def test_a_run_censored_early_does_not_pass_as_a_quick_one():
     assert estimate([1, 50, 60], censored=[True, False, False]).estimate == 60
+
+
+def test_a_mean_of_few_distinct_values_keeps_a_sensible_interval():
+    assert estimate([5, 5, 5], "mean") == (5, 5, 5)
+    rare = estimate(np.arange(100) == 0, "mean")
+    assert rare.low == 0 < rare.estimate < rare.high < 0.1
 
 
 def test_sums_do_not_overflow():

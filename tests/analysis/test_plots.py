@@ -40,6 +40,12 @@ def test_a_comparison_says_when_its_means_are_restricted(make_result, ax):
     assert ax.get_xlabel().startswith("restricted mean steps")
 
 
+def test_a_metric_can_be_plotted(make_result, ax):
+    jumpstart = analysis.jumpstart(make_result(method=["none", "vpc"], curves=2))
+    analysis.plot_comparison(jumpstart, statistic="mean", ax=ax)
+    np.testing.assert_allclose(ax.lines[0].get_xdata(), jumpstart.mean("seed"), rtol=1e-5)
+
+
 def test_a_lifetime_has_a_line_for_each_method(make_result, ax):
     result = make_result(method=["none", "vpc"], within={"task": 5})
     analysis.plot_lifetime(result, ax=ax)

@@ -128,3 +128,10 @@ def test_a_picture_outside_the_folder_is_refused(folder):
     findings.write_text(findings.read_text().replace("curves.png", "../curves.png"))
     with pytest.raises(InputError, match="outside"):
         reproduction_report(folder)
+
+
+def test_steps_spent_on_sources_are_listed(make_result, report):
+    result = make_result(method=["none", "vpc"], within={"repeat": 2})
+    result["source_steps"] = ("method", "seed"), np.repeat([[0], [12345]], 40, axis=1)
+    tables = section(report(result), "tables")
+    assert "mean source steps" in tables and "12,345" in tables

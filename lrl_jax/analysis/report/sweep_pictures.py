@@ -118,7 +118,7 @@ def _thin(result: xr.Dataset, axis: str | None, most: int) -> tuple[xr.Dataset, 
     if axis is None or result.sizes[axis] <= most:
         return result, ""
     positions = np.linspace(0, result.sizes[axis] - 1, most).round().astype(int)
-    return result.isel({axis: positions}), f" {most} of the {result.sizes[axis]} values of {axis} are drawn."
+    return result.isel({axis: positions}), f" Only {most} of the {result.sizes[axis]} values of {axis} are drawn."
 
 
 def _listed(names: list[str]) -> str:

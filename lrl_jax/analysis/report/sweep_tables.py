@@ -12,6 +12,7 @@ from lrl_jax.analysis.statistics import compare, summarise
 
 MOST_ROWS = 200
 INTERVALS = "Small figures are 95% intervals over seeds."
+EXTRA_COSTS = ("source_steps", "probe_steps")
 Column = list[Entry]
 
 
@@ -63,7 +64,7 @@ def _metrics(outline: Outline) -> list[Table]:
 
 
 def _settings(outline: Outline) -> Table:
-    names = [name for name in ("steps", "episodes", *results.FLAGS) if name in outline.result]
+    names = [name for name in ("steps", "episodes", *EXTRA_COSTS, *results.FLAGS) if name in outline.result]
     scores, axes, title = outline.result[names], outline.axes, "Every setting"
     note = f"{INTERVALS} ≥ marks a restricted mean, which scores unfinished runs at their limit."
     if outline.medians.size > MOST_ROWS:
@@ -78,6 +79,9 @@ def _settings(outline: Outline) -> Table:
     }
     if outline.variable != "steps" and "steps" in scores:
         columns["median steps"] = _figures(summarise(scores, "steps"), axes)
+    for cost in EXTRA_COSTS:
+        if cost in scores and scores[cost].any():
+            columns[labels.quantity(cost, "mean")] = _figures(summarise(scores, cost, "mean"), axes)
     settings = {axis: _texts(median[axis], median["estimate"], axes) for axis in outline.axes}
     return _table(title if outline.axes else "All runs", note, settings, columns | _shares(median, axes))
 
