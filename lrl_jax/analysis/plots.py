@@ -18,7 +18,8 @@ from lrl_jax.core.errors import InputError
 
 MOST_ANNOTATED = 10
 """A grid with more rows or columns than this has no room for numbers."""
-MOST_EPISODES = 200
+MOST_EPISODES = 100
+"""A longer learning curve is averaged over windows of episodes."""
 
 
 def plot_heat_map(
@@ -151,18 +152,19 @@ def plot_learning_curves(
     """`performance` or `episode_steps` by episode, with a line and band for each value of `by`."""
     results.require_axes(results.require_variable(result, variable), "episode")
     result, by = _with_lines(result, variable, by, "episode")
-    shown = np.unique(np.linspace(0, result.sizes["episode"] - 1, MOST_EPISODES).round().astype(int))
-    # Gaps are filled before thinning, since a run that stopped early holds the mean of its last episodes.
-    thinned = result.assign({variable: complete_curve(result, variable)}).isel(episode=shown)
-    summary = summarise(thinned, variable, statistic, keep=filter(None, [by]))
+    window = -(-result.sizes["episode"] // MOST_EPISODES)
+    # Gaps are filled before smoothing, since a run that stopped early holds the mean of its last episodes.
+    completed = result.assign({variable: complete_curve(result, variable)})
+    smoothed = completed.coarsen(episode=window, boundary="trim").reduce(np.mean)
+    summary = summarise(smoothed, variable, statistic, keep=filter(None, [by]))
     ax = drawing.axes_or_new(ax)
-    drawing.draw_bands(ax, summary, "episode", by, marker="o" if len(shown) == 1 else "")
+    drawing.draw_bands(ax, summary, "episode", by, marker="o" if summary.sizes["episode"] == 1 else "")
     if variable == "performance":
         ax.set_ylim(0, 1.02)
     else:
         drawing.log_scale_if_wide(ax, "y", summary["estimate"].values)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.set(xlabel="episode", ylabel=drawing.value_label(summary))
+    ax.set(xlabel="episode" if window == 1 else f"episode (means of {window})", ylabel=drawing.value_label(summary))
     return ax
 
 

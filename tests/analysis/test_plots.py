@@ -77,3 +77,10 @@ def test_a_leftover_axis_is_named(make_result, ax, plot):
 def test_statistics_load_neither_matplotlib_nor_jax():
     code = "import sys; from lrl_jax.analysis import summarise; assert not {'matplotlib', 'jax'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_long_curve_is_averaged_over_windows(make_result, ax):
+    result = make_result(curves=300, limit=1500)
+    analysis.plot_learning_curves(result, ax=ax)
+    expected = result.performance.fillna(0).mean("seed").values.reshape(100, 3).mean(axis=1)
+    np.testing.assert_allclose(ax.lines[0].get_ydata(), expected, rtol=1e-5)

@@ -78,7 +78,8 @@ def test_a_maze_size_is_a_condition_and_never_the_best_setting(make_result, repo
         ({"limit": 5}, "The median is undefined: 100%"),
         ({"limit": 5, "method": ["none", "vpc"], "a": [1, 2], "b": ["x", "y"]}, "undefined for 8 of 8 settings"),
         ({"method": ["vpc", "none"]}, "No transfer method did better"),
-        ({"method": ["vpc"], "spec": {"learner": {"kind": "reinforce"}}}, "median of 50 episodes"),
+        ({"method": ["vpc"], "spec": {"learner": {"reinforce": {}}}}, "median of 50 episodes"),
+        ({"slip": [0, 0.1], "spec": {"tasks": {"rooms": {"slip": "(axis)"}}}}, "With slip 0.1: learning takes"),
         ({"method": ["none", "vpc"], "within": {"task": 3, "repeat": 2}, "retention": True}, "steps a task"),
         ({"size": range(5, 13), "within": {"target": 2}}, "2 more conditions"),
     ],
@@ -135,3 +136,9 @@ def test_steps_spent_on_sources_are_listed(make_result, report):
     result["source_steps"] = ("method", "seed"), np.repeat([[0], [12345]], 40, axis=1)
     tables = section(report(result), "tables")
     assert "mean source steps" in tables and "12,345" in tables
+
+
+def test_a_finding_owns_up_to_probe_steps(make_result, report):
+    result = make_result(method=["none", "vpc"], within={"task": 2})
+    result["probe_steps"] = result.steps * 0 + 700 * (result.method == "vpc")
+    assert "probe runs, a mean of 700 steps a task" in section(report(result), "findings")

@@ -39,7 +39,7 @@ def _level(outline: Outline, scores: xr.Dataset) -> tuple[str, str]:
         headline = f"Learning takes {_median_phrase(outline, median)}."
     kind = "mean, with unfinished runs scored at their limit," if mean["restricted"] else "mean"
     single = " One seed gives no interval." if outline.seeds == 1 else ""
-    return headline, f"The {kind} is {_figure(mean)}.{single}"
+    return headline, " ".join([f"The {kind} is {_figure(mean)}.{single}", *_probes(scores)])
 
 
 def _best(outline: Outline, scores: xr.Dataset) -> tuple[str, str]:
@@ -63,6 +63,7 @@ def _best(outline: Outline, scores: xr.Dataset) -> tuple[str, str]:
     sentences = [_against_control(outline, scores, best)] if outline.has_control else []
     if _unfinished_share(summary):
         sentences.append(f"{labels.percent(_unfinished_share(summary))} of its runs did not finish.")
+    sentences += _probes(best)
     return f"The best setting is {name}, with {_median_phrase(outline, summary)}.", " ".join([*sentences, split])
 
 
@@ -94,6 +95,11 @@ def _axes_that_matter(outline: Outline, scores: xr.Dataset, chosen: xr.Dataset) 
         return bool((along != along.isel({axis: 0}, drop=True)).any())
 
     return [axis for axis in outline.choices if axis == "method" or matters(axis)] or outline.choices
+
+
+def _probes(scores: xr.Dataset) -> list[str]:
+    spent = scores["probe_steps"].mean().item() if "probe_steps" in scores else 0
+    return [f"These figures leave out its probe runs, a mean of {labels.number(spent)} steps a task."] if spent else []
 
 
 def _unfinished(outline: Outline) -> list[Finding]:

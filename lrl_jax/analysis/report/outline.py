@@ -12,7 +12,8 @@ from lrl_jax.analysis.runs import Runs
 from lrl_jax.analysis.statistics import tune
 
 CONTROL = "none"
-CONDITIONS = ("family", "size", "goal")
+CONDITIONS = ("family", "size", "goal", "goals", "max_episodes", "successes", "window")
+"""Axes that change the problem or what counts as learning it, beside every setting of the task family."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,12 +29,12 @@ class Outline:
     def of(cls, result: xr.Dataset) -> "Outline":
         spec = stored_json(result, "spec")
         # REINFORCE is scored, and censored, in episodes.
-        counts_episodes = (spec.get("learner") or {}).get("kind") == "reinforce" and "episodes" in result
+        counts_episodes = list(spec.get("learner", {})) == ["reinforce"] and "episodes" in result
         variable = "episodes" if counts_episodes else "steps"
         results.require_axes(results.require_variable(result, variable), "seed")
         result = result.squeeze([axis for axis in results.setting_axes(result, variable) if result.sizes[axis] == 1])
-        problem = {*CONDITIONS, *(spec.get("tasks") or {}), *(spec.get("lifetime") or {})}
-        problem |= {"goals", "max_episodes"}
+        # A stored section maps the name of each variant, here each family, to its settings.
+        problem = set(CONDITIONS).union(*spec.get("tasks", {}).values())
         axes = sorted(results.setting_axes(result, variable), key=lambda axis: axis != "method")
         conditions = [axis for axis in axes if axis in problem]
         return cls(result, variable, conditions, [axis for axis in axes if axis not in conditions])
@@ -58,7 +59,7 @@ class Outline:
     @property
     def scores(self) -> xr.Dataset:
         """The result without its bulky records."""
-        return self.result[[name for name in (self.variable, *results.FLAGS) if name in self.result]]
+        return self.result[[name for name in (self.variable, "probe_steps", *results.FLAGS) if name in self.result]]
 
     @functools.cached_property
     def medians(self) -> xr.DataArray:

@@ -88,7 +88,8 @@ def _over_time(outline: Outline) -> Iterator[Picture]:
         caption = f"Median {outline.variable} for each task of the lifetime.{notes}"
         yield _draw(plots.plot_lifetime, runs, caption, by=by, variable=outline.variable)
     if "performance" in runs:
-        caption = f"Shortest path ÷ steps taken. A failed or unfinished episode counts as 0.{notes}"
+        held = " A run that has stopped holds its last level." if outline.variable == "episodes" else ""
+        caption = f"Shortest path ÷ steps taken. A failed or unfinished episode counts as 0.{held}{notes}"
         yield _draw(plots.plot_learning_curves, runs, caption, by=by)
     caption = f"The share of runs that have not yet learned (Kaplan–Meier).{notes}"
     yield _draw(plots.plot_survival, runs, caption, by=by, variable=outline.variable)
