@@ -44,7 +44,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name, value in list(vars(self).items()):
-            if not isinstance(value, jax.Array):
+            if not isinstance(value, jax.Array | Settings):
                 object.__setattr__(self, name, validate(type(self), name, value))
         if not any(isinstance(value, jax.Array) for value in vars(self).values()):
             self.check()
@@ -62,9 +62,16 @@ class Settings:
 
     def as_arrays(self) -> Self:
         """These settings as compiled code takes them: 32-bit leaves, with optional zeros left out."""
-        unused = {f.name for f in dataclasses.fields(self) if f.metadata.get("optional") and not getattr(self, f.name)}
-        stripped = _assemble(type(self), {**vars(self), **dict.fromkeys(unused)})
-        return jax.tree.map(lambda leaf: np.asarray(leaf, np.int32 if isinstance(leaf, int) else np.float32), stripped)
+        values = dict(vars(self))
+        for name in _traced_names(type(self)):
+            value, field = values[name], self.__dataclass_fields__[name]
+            if isinstance(value, Settings):
+                values[name] = value.as_arrays()
+            elif field.metadata.get("optional") and not value:
+                values[name] = None
+            elif isinstance(value, int | float):
+                values[name] = np.asarray(value, {bool: np.bool, int: np.int32, float: np.float32}[type(value)])
+        return _assemble(type(self), values)
 
 
 def is_zero(number: Any) -> bool:
@@ -87,8 +94,8 @@ def validate(cls: type, name: str, value: Any) -> Any:
     except pydantic.ValidationError as error:
         reasons = dict.fromkeys(detail["msg"].removeprefix("Input ") for detail in error.errors())
         raise InputError(f"{name} = {value!r}: it {', or '.join(reasons)}.") from None
-    if isinstance(checked, float) and abs(checked) > _LARGEST:
-        raise InputError(f"{name} = {value!r}: it is too large for a 32-bit float.")
+    if isinstance(checked, int | float) and abs(checked) > (_LARGEST if isinstance(checked, float) else 2**31 - 1):
+        raise InputError(f"{name} = {value!r}: it is too large for 32 bits.")
     return checked
 
 
@@ -96,8 +103,6 @@ def validate(cls: type, name: str, value: Any) -> Any:
 def _adapter(cls: type, name: str) -> pydantic.TypeAdapter:
     bounds = cls.__dataclass_fields__[name].metadata.get("bounds", {})  # type: ignore[attr-defined]
     hint: Any = annotations(cls)[name]
-    if isinstance(hint, type) and issubclass(hint, Settings):
-        hint = pydantic.InstanceOf[hint]  # type: ignore[misc, valid-type]
     return pydantic.TypeAdapter(Annotated[hint, pydantic.Field(**bounds)], config=_STRICT)
 
 

@@ -1,7 +1,6 @@
 """The engine as its callers see it: a queue on the host goes in, and every run's results come out."""
 
 import dataclasses
-from typing import Literal
 
 import jax
 import numpy as np
@@ -9,8 +8,6 @@ import numpy as np
 from lrl_jax.engine import backends, devices
 from lrl_jax.engine.queue import Counts, Plan, Pool, Queue, Recording, Results, work_through
 from lrl_jax.learners.protocol import Episode
-
-Backend = Literal["auto", "xla", "kernel"]
 
 CPU_LANES, GPU_LANES = (16, 64), (256, 4096, 32768)
 _RUNS_PER_LANE = {"cpu": 48, "gpu": 1}  # with fewer, the wait for the longest run outweighs a wider tile
@@ -24,7 +21,7 @@ def lanes_for(runs: int) -> int:
 
 @dataclasses.dataclass
 class Engine:
-    backend: Backend = "auto"
+    backend: backends.Backend = "auto"
     lanes: int | None = None
     """None suits the lanes to each queue."""
     used: set[str] = dataclasses.field(default_factory=set)
@@ -34,7 +31,7 @@ class Engine:
         runs, learner = len(queue.keys.index), queue.learners.rows
         lanes = self.lanes or lanes_for(runs)
         lanes = min(lanes, learner.widest_cpu_tile) if devices.on_cpu() else lanes
-        name, advance = backends.choose(self.backend, queue)
+        name, advance = backends.choose(self.backend, queue, recording.episodes > 0)
         self.used.add(name)
 
         lengths = devices.share_sizes(runs)

@@ -11,6 +11,8 @@ from lrl_jax.core.lanes import choose, count, materialise
 from lrl_jax.engine.xla import Job
 from lrl_jax.learners.protocol import Episode, Run
 
+Advance = Callable[[Job, Run, int, bool], tuple[Run, Episode | None]]
+
 
 class Pool(NamedTuple):
     """Values that several runs may share: `rows` has a leading axis, and run `i` uses row `index[i]`."""
@@ -45,7 +47,7 @@ class Recording(NamedTuple):
 
 
 class Plan(NamedTuple):
-    advance: Callable[[Job, Run, int, bool], tuple[Run, Episode | None]]
+    advance: Advance
     lanes: int
     rounds: int
     recording: Recording
@@ -75,9 +77,7 @@ def work_through(plan: Plan, queue: Queue, length: Array) -> Results:
 
     def load(number: Array) -> tuple[Job, Run]:
         # Lanes past the end of the queue repeat its last run, and what they find is dropped.
-        number = jnp.clip(number, 0, length - 1)
-        job = materialise(job_for(queue, number))
-        return job, job.learner.begin(job.maze, queue.priors.for_lanes(number), job.key)
+        return begin(queue, jnp.clip(number, 0, length - 1))
 
     def play_and_refill(carry: tuple) -> tuple:
         job, run, number, done, queued, results = carry
@@ -107,12 +107,13 @@ def work_through(plan: Plan, queue: Queue, length: Array) -> Results:
     return lax.while_loop(work_remains, play_and_refill, (None, idle, lanes, lanes == 0, jnp.int32(0), blank))[-1]
 
 
-def job_for(queue: Queue, runs: Array) -> Job:
-    """The lanes' learners, mazes and keys. Each lane's starts point into its own part of the table of cells."""
+def begin(queue: Queue, runs: Array) -> tuple[Job, Run]:
+    """One lane for each of `runs`, at its beginning. Each lane's starts point into its own part of the table of cells."""
     cells = queue.mazes.rows.cells
     mazes = Pool(queue.mazes.rows.replace(cells=None), queue.mazes.index).for_lanes(runs)
     mazes = mazes.replace(cells=cells, starts=mazes.starts + queue.mazes.index[runs] * cells[0].size)
-    return Job(queue.learners.for_lanes(runs), mazes, queue.keys.for_lanes(runs))
+    job = materialise(Job(queue.learners.for_lanes(runs), mazes, queue.keys.for_lanes(runs)))
+    return job, job.learner.begin(job.maze, queue.priors.for_lanes(runs), job.key)
 
 
 def _write(results: Results, row: Array, job: Job, run: Run) -> Results:

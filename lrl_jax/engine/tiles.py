@@ -37,7 +37,9 @@ def map_in_tiles(function: Callable[..., Any], shared: Any, *batches: Any) -> An
 @functools.lru_cache(maxsize=256)
 def _prepare(function: Callable[..., Any], structure: Any, shapes: tuple, shared_count: int) -> tuple[Any, int, int]:
     width, most_bytes = _CPU_TILE if devices.on_cpu() else _GPU_TILE
-    leaves = [jax.ShapeDtypeStruct((width,) * (n >= shared_count) + shape, dtype) for n, (shape, dtype) in enumerate(shapes)]
+    leaves = [
+        jax.ShapeDtypeStruct((width,) * (n >= shared_count) + shape, dtype) for n, (shape, dtype) in enumerate(shapes)
+    ]
     shared, batches = jax.tree.unflatten(structure, leaves)
     compiled = jax.jit(function)
     with jax.enable_x64(False):

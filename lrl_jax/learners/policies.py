@@ -76,7 +76,9 @@ class Policy:
     def join(self, parts: Any) -> Weights:
         return parts
 
-    def imitation_gradient(self, parts: Any, target: Float32[Array, "moves situations *lanes"], only: Array | None) -> Any:
+    def imitation_gradient(
+        self, parts: Any, target: Float32[Array, "moves situations *lanes"], only: Array | None
+    ) -> Any:
         """The gradient of the cross-entropy from `target`, in the situation numbered `only` or averaged over all."""
         lanes, situations = target.shape[2:], self.situations()
         if only is None:

@@ -169,7 +169,7 @@ class Reinforce(Learner):
         return agent._replace(recent=recent, learned=learned, scored=choose(agent.learned, agent.scored, tally))
 
     def unfinished(self, maze: Maze, run: Run) -> Bool[Array, "*lanes"]:
-        return (run.tally.episodes < self.max_episodes) & ~(run.agent.learned & (self.stop_when_learned != 0))
+        return (run.tally.episodes < self.max_episodes) & ~(run.agent.learned & self.stop_when_learned)
 
     def score(self, run: Run) -> Score:
         scored = run.agent.scored

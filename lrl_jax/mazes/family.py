@@ -27,6 +27,7 @@ class Family(Settings):
     """A family of tasks. The same seed and task number always give the same maze."""
 
     name: ClassVar[str]
+    margin: ClassVar[int] = 0
 
     goal_reward: float = setting(1.0, "Reward for reaching a goal.")
     pit_reward: float = setting(-1.0, "Reward for entering a pit or the terminal ring.")
@@ -67,6 +68,10 @@ class Family(Settings):
     @property
     def source_shape(self) -> tuple[int, int]:
         return self.shape
+
+    @property
+    def move_count(self) -> int:
+        return getattr(self, "moves", None) or self.maze().moves
 
     @property
     def fingerprint(self) -> str | None:

@@ -19,6 +19,7 @@ class MovingGoal(Family):
     """An open room inside a terminal ring. Episodes start on any inner cell but the goal."""
 
     name = "moving_goal"
+    margin = 1
 
     size: int = setting(8, "Cells along a side, the ring included.", ge=4, le=256)
     goal: str = setting(
@@ -76,4 +77,4 @@ def _room(size: int, goal: Position, moves: int) -> Maze:
     grid = np.pad(np.full((size - 2, size - 2), Cell.FREE, np.uint8), 1, constant_values=Cell.PIT)
     grid[goal] = Cell.GOAL
     starts = tuple((row, column) for row, column in np.argwhere(grid == Cell.FREE))
-    return Layout(grid, starts).to_maze(moves).replace(margin=1)
+    return Layout(grid, starts).to_maze(moves).replace(margin=MovingGoal.margin)

@@ -5,6 +5,7 @@ from lrl_jax.transfer.biases import BothBiases, InitialBias, LearningBias, Shuff
 from lrl_jax.transfer.chain_file import Chain
 from lrl_jax.transfer.chaining import VPC, IdealChain
 from lrl_jax.transfer.cycles import Lifetime
+from lrl_jax.transfer.meta_prior import MetaPrior
 from lrl_jax.transfer.protocol import Method, NoTransfer, Outcome, WarmStart
 from lrl_jax.transfer.chain_loss import closed_form, descend, vpc_loss
 
@@ -25,6 +26,7 @@ __all__ = [
     "LearningBias",
     "Lifetime",
     "MaxQInit",
+    "MetaPrior",
     "Method",
     "NoTransfer",
     "Outcome",

@@ -47,7 +47,9 @@ class _BiasMethod(Method):
     def absorb(self, memory: Biases, outcome: Outcome) -> Biases:
         scaled, sources = standardise(outcome.weights, self.scaling), memory.sources + 1
         mean = memory.mean + (outcome.weights - memory.mean) / sources
-        return Biases(mean, jnp.minimum(memory.lowest, scaled), jnp.maximum(memory.highest, scaled), sources, outcome.key)
+        return Biases(
+            mean, jnp.minimum(memory.lowest, scaled), jnp.maximum(memory.highest, scaled), sources, outcome.key
+        )
 
 
 class InitialBias(_BiasMethod):

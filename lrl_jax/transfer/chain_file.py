@@ -57,7 +57,9 @@ class Chain:
         if np.shape(weights) != self.policy.shape:
             raise InputError(f"The chain holds weights of shape {self.policy.shape}, not {np.shape(weights)}.")
         unused: Any = None
-        outcome = Outcome(weights, unused, unused, unused, task_key(seed, self.links, Purpose.TRANSFER), self.policy, maze)
+        outcome = Outcome(
+            weights, unused, unused, unused, task_key(seed, self.links, Purpose.TRANSFER), self.policy, maze
+        )
         return Chain(self.policy, _absorb(method or VPC(), self.memory, outcome))
 
     def save(self, path: str | Path) -> None:

@@ -82,7 +82,9 @@ class VPC(Method):
         weights = jnp.where(first, outcome.weights, net)
         to_ideal = mean_divergence(policy, maze, ideal_chain(policy, maze), weights)
         stopped = memory.stopped | (to_ideal >= memory.to_ideal) & self.stop_when_flat
-        return choose(stopped, memory._replace(stopped=stopped), ChainMemory(weights, memory.links + 1, to_ideal, stopped))
+        return choose(
+            stopped, memory._replace(stopped=stopped), ChainMemory(weights, memory.links + 1, to_ideal, stopped)
+        )
 
     def target(self, chain: Distribution, links: Array, outcome: Outcome) -> Distribution:
         """What a chain of `links` tasks should become on absorbing `outcome`."""
@@ -97,9 +99,14 @@ class VPC(Method):
         """The notes are the exact chain: what it would be if distillation lost nothing."""
         policy, maze = outcome.policy, outcome.maze
         assert maze is not None
-        exact = jnp.where(before.links == 0, jnp.exp(policy.log_table(after.weights)), self.target(notes, before.links, outcome))
+        exact = jnp.where(
+            before.links == 0, jnp.exp(policy.log_table(after.weights)), self.target(notes, before.links, outcome)
+        )
         exact = jnp.where(after.stopped, notes, exact)
-        return exact, {"chain_residual": mean_divergence(policy, maze, exact, after.weights), "chain_to_ideal": after.to_ideal}
+        return exact, {
+            "chain_residual": mean_divergence(policy, maze, exact, after.weights),
+            "chain_to_ideal": after.to_ideal,
+        }
 
     def first_notes(self, memory: ChainMemory, policy: Policy) -> Distribution:
         return jnp.exp(policy.log_table(memory.weights))

@@ -1,0 +1,15 @@
+from . import analysis as analysis
+from . import learners as learners
+from . import mazes as mazes
+from . import transfer as transfer
+from .core.errors import InputError as InputError
+from .core.settings import setting as setting
+from .engine.devices import use_all_cores as use_all_cores
+from .experiment.reading import read_spec as read_spec
+from .experiment.spec import Spec as Spec
+from .experiment.sweep import load as load
+from .experiment.sweep import run as run
+from .learners.protocol import Prior as Prior
+from .transfer.chain_file import Chain as Chain
+from .transfer.protocol import Method as Method
+from .transfer.protocol import Outcome as Outcome

@@ -1,0 +1,136 @@
+"""A resolved spec as plain data. Stored results are labelled from this alone, so loading needs no user code."""
+
+import dataclasses
+import itertools
+import json
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lrl_jax.core.errors import InputError
+
+SELECTORS = {"tasks": "family", "learner": "kind", "transfer": "method", "lifetime": "life"}
+"""Each section of a spec, and the key that picks its variant."""
+
+Variants = dict[str, dict[str, Any]]
+"""Each variant's name and its settings."""
+Cell = dict[str, dict[str, Any]]
+"""One point of the grid: each section's variant name and settings."""
+
+_ON_AXIS = "(axis)"
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Grid:
+    seeds: NDArray[np.int64]
+    options: dict[str, Any]
+    sections: dict[str, Variants]
+    axes: dict[str, list]
+
+    @classmethod
+    def of(cls, seeds: Any, options: dict[str, Any], sections: dict[str, Variants], axes: dict[str, Any]) -> "Grid":
+        """A grid whose values are all as JSON holds them."""
+        options, sections, axes = json.loads(json.dumps([options, sections, axes], default=_plain))
+        for settings in itertools.chain.from_iterable(variants.values() for variants in sections.values()):
+            settings.update(dict.fromkeys(settings.keys() & axes.keys(), _ON_AXIS))
+        return cls(np.asarray(seeds, np.int64), options, sections, axes)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(map(len, self.axes.values()))
+
+    def labels(self, axis: str) -> list:
+        """An axis's coordinates: its numbers, or else text."""
+        values = self.axes[axis]
+        return values if all(isinstance(value, int | float) for value in values) else list(map(_label, values))
+
+    def cell(self, choice: dict[str, Any]) -> Cell:
+        """The point at which each axis has the value in `choice`."""
+        return {section: self._variant(section, choice) for section in self.sections}
+
+    def points(self) -> tuple[dict[str, Cell], NDArray[np.intp]]:
+        """The distinct points by identity, and which of them each position of the grid is."""
+        cells: dict[str, Cell] = {}
+        numbers: dict[str, int] = {}
+        index = np.empty(math.prod(self.shape), np.intp)
+        for position, values in enumerate(itertools.product(*self.axes.values())):
+            cell = self.cell(dict(zip(self.axes, values, strict=True)))
+            identity = json.dumps(cell, sort_keys=True)
+            cells[identity] = cell
+            index[position] = numbers.setdefault(identity, len(numbers))
+        return cells, index.reshape(self.shape)
+
+    def to_data(self) -> dict[str, Any]:
+        """Seeds are written as stretches [start, stop)."""
+        edges = np.flatnonzero(np.diff(self.seeds, prepend=-2, append=-2) != 1)
+        seeds = np.stack([self.seeds[edges[:-1]], self.seeds[edges[1:] - 1] + 1], axis=1).tolist()
+        return {"seeds": seeds, **self.options, "axes": self.axes, **self.sections}
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> "Grid":
+        seeds = np.concatenate([np.arange(*stretch) for stretch in data["seeds"]])
+        options = {key: value for key, value in data.items() if key not in ("seeds", "axes", *SELECTORS)}
+        return cls(seeds, options, {section: data[section] for section in SELECTORS if section in data}, data["axes"])
+
+    def extended(self, new: "Grid") -> "Grid":
+        """The smallest grid that holds this one and `new`. They may differ only in seeds and along axes."""
+        if differences := self._differences(new):
+            raise InputError("The spec conflicts with the stored one: " + "; ".join(differences) + ".")
+        axes = {key: _union(self._values(key), new._values(key)) for key in new.axes | self.axes}
+        sections = {section: self.sections[section] | new.sections[section] for section in self.sections}
+        added = new.seeds[~np.isin(new.seeds, self.seeds)]
+        seeds = new.seeds if len(self.seeds) + len(added) == len(new.seeds) else np.concatenate([self.seeds, added])
+        return Grid.of(seeds, self.options, sections, axes)
+
+    def _variant(self, section: str, choice: dict[str, Any]) -> dict[str, Any]:
+        selector, variants = SELECTORS[section], self.sections[section]
+        name = choice.get(selector, next(iter(variants)))
+        return {selector: name, **{key: choice.get(key, value) for key, value in variants[name].items()}}
+
+    def _values(self, key: str) -> list:
+        """The values that `key` takes, whether or not it is an axis."""
+        if key in self.axes:
+            return self.axes[key]
+        found = [
+            self._named(section, name).get(key, _ON_AXIS) for section, names in self.sections.items() for name in names
+        ]
+        return _union([], [value for value in found if value != _ON_AXIS])
+
+    def _named(self, section: str, name: str) -> dict[str, Any]:
+        return {SELECTORS[section]: name, **self.sections[section][name]}
+
+    def _differences(self, new: "Grid") -> list[str]:
+        pairs = [
+            (
+                self.options | {"lifetime": "lifetime" in self.sections},
+                new.options | {"lifetime": "lifetime" in new.sections},
+            )
+        ]
+        for section in self.sections.keys() & new.sections.keys():
+            mine, theirs, selector = self.sections[section], new.sections[section], SELECTORS[section]
+            pairs.append(({selector: next(iter(mine))}, {selector: next(iter(theirs))}))
+            pairs += [(mine[name], theirs[name]) for name in mine.keys() & theirs.keys()]
+        changed = [
+            f"{key} was {old.get(key)!r} and is now {now.get(key)!r}"
+            for old, now in pairs
+            for key in old | now
+            if key not in self.axes and key not in new.axes and old.get(key) != now.get(key)
+        ]
+        return sorted(set(changed))
+
+
+def _union(old: list, new: list) -> list:
+    """Every value once, in `new`'s order if it holds them all."""
+    merged = new if all(value in new for value in old) else old + new
+    return [value for number, value in enumerate(merged) if value not in merged[:number]]
+
+
+def _label(value: Any) -> str:
+    return " ".join(map(str, value)) if isinstance(value, list) else "default" if value is None else str(value)
+
+
+def _plain(value: Any) -> Any:
+    """A maze given as an object goes by its name; its family's fingerprint tells it from others."""
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else getattr(value, "name", str(value))

@@ -1,0 +1,101 @@
+"""Whole lifetimes. Each task of every seed and point is queued together, and then absorbed."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lrl_jax.core.randomness import Purpose
+from lrl_jax.engine.engine import Engine
+from lrl_jax.engine.queue import Recording, Results
+from lrl_jax.experiment.learning import Request, Tasks, learn
+from lrl_jax.experiment.memories import Memories
+from lrl_jax.experiment.meta import evolved_prior
+from lrl_jax.experiment.sources import target_tasks
+from lrl_jax.experiment.spec import Options, Point
+from lrl_jax.experiment.variables import Variables, performance, recording_for, run_variables
+from lrl_jax.learners import Prior
+from lrl_jax.transfer import MetaPrior
+from lrl_jax.transfer.cycles import Cycles
+
+REPLAY_EPISODES = 10
+
+
+class _Life:
+    """The lives of a batch of seeds at one point of the grid."""
+
+    def __init__(self, engine: Engine, point: Point, first: Tasks, options: Options) -> None:
+        assert point.lifetime is not None
+        self.point, self.options, self.length = point, options, point.lifetime.length
+        self.learns = point.method.uses_sources
+        renews = self.learns and point.lifetime.renewal != "continual"
+        method = Cycles(method=point.method, lifetime=point.lifetime) if renews else point.method
+        self.memories = Memories(
+            method, point.learner.policy(first.mazes), len(first.seeds), "transfer" in options.record
+        )
+        self.fixed, steps = evolved_prior(engine, point) if isinstance(point.method, MetaPrior) else (Prior(), 0)
+        self.variables: Variables = {"source_steps": ((), np.full(len(first.seeds), steps, np.int64))}
+
+    def requests(self, tasks: Tasks) -> list[Request]:
+        """The task itself, then a probe of it if the method absorbs one."""
+        learner, record, life = self.point.learner, self.options.record, self.point.lifetime
+        assert life is not None
+        self.absorbs = self.learns and not (life.renewal == "never" and tasks.numbers[0] >= life.cycle_length)
+        probes = self.absorbs and not self.point.method.absorbs_own_runs(in_lifetime=True)
+        recording = recording_for(learner, record)
+        if (self.learns and not probes) or "retention" in record:
+            recording = recording._replace(weights=True)
+        prior = self.memories.prior() if self.learns else self.fixed
+        task = Request(learner, tasks, prior, self.options.repeats, recording=recording)
+        probe = Request(learner.for_sources(), tasks, purpose=Purpose.PROBE, recording=Recording(weights=True))
+        return [task, probe] if probes else [task]
+
+    def conclude(self, engine: Engine, requests: list[Request], results: list[Results]) -> None:
+        task = int(requests[0].tasks.numbers[0])
+        if self.absorbs:
+            self.memories.absorb(requests[-1], results[-1])
+        probe_steps = results[-1].counts.total_steps[:, :, 0].astype(np.int64) * (len(results) - 1)
+        variables = run_variables(requests[0], results[0], self.options.record) | {
+            "probe_steps": (("task",), probe_steps)
+        }
+        variables |= {name: (("task",), np.float32(values)) for name, values in self.memories.all_readings().items()}
+        self.memories.readings.clear()
+        if "retention" in self.options.record:
+            variables["retention"] = ("task", "replayed"), self._replay(engine, requests[0], results[0])
+        for name, (dims, values) in variables.items():
+            if name not in self.variables:
+                blank = np.nan if values.dtype.kind == "f" else 0
+                self.variables[name] = dims, np.full((len(values), self.length, *values.shape[2:]), blank, values.dtype)
+            self.variables[name][1][:, task] = values[:, 0]
+
+    def _replay(self, engine: Engine, request: Request, results: Results) -> NDArray[np.float32]:
+        """Mean performance on each task so far, with the weights frozen as this task left them."""
+        seeds, seen, weights = request.tasks.seeds, request.tasks.numbers[0] + 1, results.weights[:, 0, 0]
+        frozen = Prior(weights, np.zeros_like(weights), softening=request.prior.softening)
+        learner, earlier = (
+            self.point.learner.lasting(REPLAY_EPISODES),
+            target_tasks(self.point.tasks, seeds, range(seen)),
+        )
+        replay = Request(
+            learner, earlier, frozen, purpose=Purpose.REPLAY, recording=Recording(episodes=REPLAY_EPISODES)
+        )
+        retained = np.full((len(seeds), 1, self.length), np.nan, np.float32)
+        retained[:, 0, :seen] = np.nan_to_num(performance(learn(engine, [replay])[0].episodes)).mean((2, 3))
+        return retained
+
+
+def live(
+    engine: Engine, points: Sequence[Point], seeds: NDArray[np.int64], options: Options, tick: Callable[[], None]
+) -> list[Variables]:
+    """Each point's variables over a whole life. `tick` is called after each task."""
+    assert points[0].lifetime is not None
+    families, lives = dict.fromkeys(point.tasks for point in points), list[_Life]()
+    for number in range(points[0].lifetime.length):
+        tasks = {family: target_tasks(family, seeds, [number]) for family in families}
+        lives = lives or [_Life(engine, point, tasks[point.tasks], options) for point in points]
+        requests = [life.requests(tasks[life.point.tasks]) for life in lives]
+        results = iter(learn(engine, [request for own in requests for request in own]))
+        for life, own in zip(lives, requests, strict=True):
+            life.conclude(engine, own, [next(results) for _ in own])
+        tick()
+    return [life.variables for life in lives]

@@ -1,0 +1,109 @@
+"""A transfer method's memory for a batch of seeds."""
+
+import dataclasses
+import functools
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+from lrl_jax.core.randomness import Purpose, derive
+from lrl_jax.engine.queue import Results
+from lrl_jax.engine.tiles import map_in_tiles
+from lrl_jax.experiment.learning import Request, rows_like
+from lrl_jax.learners import Policy, Prior
+from lrl_jax.learners.frozen import fisher_information, visit_counts, wander
+from lrl_jax.transfer import Chain, Method, Outcome
+from lrl_jax.transfer.protocol import Memory, Readings
+
+_SAMPLED_STEPS = 256  # for visits and Fisher information
+
+
+@dataclasses.dataclass(eq=False)
+class Memories:
+    method: Method
+    policy: Policy
+    seeds: int
+    keeps_readings: bool = False
+    memory: Memory = None
+    notes: Any = None
+    readings: list[Readings] = dataclasses.field(default_factory=list)
+    steps: Any = 0
+    """Each seed's steps on the tasks absorbed."""
+
+    def __post_init__(self) -> None:
+        if chain_file := getattr(self.method, "chain_file", None):
+            chain = Chain.load(chain_file, self.policy)
+            self.memory = jax.tree.map(lambda part: rows_like(np.asarray(part)[None], self.seeds), chain.memory)
+
+    def absorb(self, request: Request, results: Results) -> None:
+        """Absorb the first repeat of each of the request's tasks, in order."""
+        shape, method = request.tasks.shape, self.method.as_arrays()
+
+        def by_task(rows: np.ndarray) -> np.ndarray:
+            return rows_like(rows, shape[0] * shape[1]).reshape(*shape, *rows.shape[1:])
+
+        outcomes = Outcome(
+            weights=results.weights[:, :, 0],
+            initial_weights=by_task(request.initial_weights),  # type: ignore[arg-type]
+            learned=results.counts.learned[:, :, 0] == 1,
+            steps=results.counts.total_steps[:, :, 0],
+            key=by_task(request.tasks.keys(Purpose.TRANSFER)),  # type: ignore[arg-type]
+            policy=self.policy,
+            maze=jax.tree.map(by_task, request.tasks.mazes) if method.needs else None,
+        )
+        absorb_each = _absorb_and_read if self.keeps_readings else _absorb
+        self.memory, self.notes, readings = map_in_tiles(absorb_each, method, self.memory, self.notes, outcomes)
+        self.readings += [readings] if readings else []
+        self.steps = self.steps + outcomes.steps.sum(1, dtype=np.int64)
+
+    def prior(self, method: Method | None = None) -> Prior:
+        """Each seed's prior. `method` may differ from the memory's own in `target_only` settings."""
+        if self.memory is None:
+            return Prior()
+        return map_in_tiles(_priors(self.policy.shape), (method or self.method).as_arrays(), self.memory)
+
+    def all_readings(self) -> dict[str, np.ndarray]:
+        """Each reading by seed and absorbed task."""
+        return jax.tree.map(lambda *parts: np.concatenate(parts, 1), *self.readings) if self.readings else {}
+
+
+def full_prior(prior: Prior, shape: tuple[int, ...]) -> Prior:
+    """The prior with a number for each weight wherever it gave one for all."""
+    per_weight = jax.tree.map(lambda part: jnp.broadcast_to(part, shape), prior._replace(softening=None))
+    return jax.tree.map(lambda part: jnp.asarray(part, jnp.float32), per_weight._replace(softening=prior.softening))
+
+
+def with_needs(method: Method, outcome: Outcome) -> Outcome:
+    """The outcome with the visits and Fisher information that `method` asks for."""
+    if not {"visits", "fisher"} & set(method.needs):
+        return outcome
+    assert outcome.maze is not None
+    trajectory = wander(outcome.policy, outcome.weights, outcome.maze, derive(outcome.key, 0, 2), _SAMPLED_STEPS)
+    fisher = fisher_information(outcome.policy, outcome.weights, trajectory) if "fisher" in method.needs else None
+    return dataclasses.replace(outcome, visits=visit_counts(outcome.maze, trajectory), fisher=fisher)
+
+
+@functools.cache
+def _priors(shape: tuple[int, ...]) -> Any:
+    return jax.vmap(lambda method, memory: full_prior(method.prior(memory), shape), (None, 0))
+
+
+def _absorb_in_turn(reads: bool, method: Method, memory: Memory, notes: Any, outcomes: Outcome) -> tuple:
+    def absorb_one(carry: tuple, outcome: Outcome) -> tuple[tuple, Readings]:
+        before, notes = carry
+        outcome = with_needs(method, outcome)
+        after = method.absorb(before, outcome)
+        notes, readings = method.read(before, after, outcome, notes) if reads else (None, {})
+        return (after, notes), readings
+
+    memory = method.init(outcomes.initial_weights[0]) if memory is None else memory
+    notes = method.first_notes(memory, outcomes.policy) if reads and notes is None else notes
+    (memory, notes), readings = lax.scan(absorb_one, (memory, notes), outcomes)
+    return memory, notes, readings
+
+
+_absorb = jax.vmap(functools.partial(_absorb_in_turn, False), (None, 0, 0, 0))
+_absorb_and_read = jax.vmap(functools.partial(_absorb_in_turn, True), (None, 0, 0, 0))

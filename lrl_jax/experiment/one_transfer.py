@@ -1,0 +1,37 @@
+"""The papers' experiment: learn the sources, form a prior, learn the targets."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lrl_jax.engine.engine import Engine
+from lrl_jax.experiment.learning import Request, learn
+from lrl_jax.experiment.meta import evolved_prior
+from lrl_jax.experiment.sources import learn_sources, target_tasks
+from lrl_jax.experiment.spec import Options, Point
+from lrl_jax.experiment.variables import Variables, recording_for, run_variables
+from lrl_jax.transfer import MetaPrior
+
+
+def transfer_once(
+    engine: Engine, points: Sequence[Point], seeds: NDArray[np.int64], options: Options
+) -> list[Variables]:
+    families = dict.fromkeys(point.tasks for point in points)
+    targets = {family: target_tasks(family, seeds, range(len(family.target_names))) for family in families}
+    policies = [point.learner.policy(targets[point.tasks].mazes) for point in points]
+    memories = learn_sources(engine, points, policies, seeds, readings="transfer" in options.record)
+
+    requests, extras = [], []
+    for point, memory in zip(points, memories, strict=True):
+        if isinstance(point.method, MetaPrior):
+            prior, steps = evolved_prior(engine, point)
+        else:
+            prior, steps = memory.prior(point.method), memory.steps
+        recording = recording_for(point.learner, options.record)
+        requests.append(Request(point.learner, targets[point.tasks], prior, options.repeats, recording=recording))
+        readings: Variables = {name: (("link",), values) for name, values in memory.all_readings().items()}
+        extras.append({"source_steps": ((), np.broadcast_to(np.int64(steps), seeds.shape)), **readings})
+
+    outcomes = zip(requests, learn(engine, requests), extras, strict=True)
+    return [run_variables(request, results, options.record) | extra for request, results, extra in outcomes]

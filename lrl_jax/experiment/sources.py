@@ -1,0 +1,67 @@
+"""Learning the source tasks. Points that treat their sources alike share the work."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lrl_jax.core.randomness import FIRST_SOURCE
+from lrl_jax.engine.engine import Engine
+from lrl_jax.engine.queue import Recording
+from lrl_jax.engine.tiles import map_in_tiles
+from lrl_jax.experiment.learning import Request, Tasks, learn
+from lrl_jax.experiment.memories import Memories
+from lrl_jax.experiment.spec import Point
+from lrl_jax.mazes import Family
+
+_KEEP_WEIGHTS = Recording(weights=True)
+
+
+def target_tasks(family: Family, seeds: NDArray[np.int64], numbers: Any) -> Tasks:
+    return Tasks(seeds, np.asarray(numbers), family.mazes(seeds[:, None], numbers, map_in_tiles))
+
+
+def source_tasks(family: Family, seeds: NDArray[np.int64], numbers: Any) -> Tasks:
+    return Tasks(seeds, np.asarray(numbers) + FIRST_SOURCE, family.source_mazes(seeds[:, None], numbers, map_in_tiles))
+
+
+def learn_sources(
+    engine: Engine, points: Sequence[Point], policies: Sequence[Any], seeds: NDArray[np.int64], readings: bool
+) -> list[Memories]:
+    """Each point's memories once its sources are absorbed."""
+    identities = [(p.tasks.source_part(), p.learner.for_sources(), p.method.source_part()) for p in points]
+    distinct = {
+        identity: (point, Memories(point.method, policy, len(seeds), readings))
+        for identity, point, policy in zip(identities, points, policies, strict=True)
+    }
+    learners = [(point, memories) for point, memories in distinct.values() if point.method.uses_sources]
+    in_turn = [pair for pair in learners if pair[0].method.absorbs_own_runs(in_lifetime=False)]
+    _from_scratch(engine, [pair for pair in learners if pair not in in_turn and pair[0].tasks.source_count], seeds)
+    _in_turn(engine, in_turn, seeds)
+    return [distinct[identity][1] for identity in identities]
+
+
+def _from_scratch(engine: Engine, pairs: list[tuple[Point, Memories]], seeds: NDArray[np.int64]) -> None:
+    families = {point.tasks.source_part(): point.tasks for point, _ in pairs}
+    tasks = {part: source_tasks(family, seeds, range(family.source_count)) for part, family in families.items()}
+    wanted = [(point.tasks.source_part(), point.learner.for_sources()) for point, _ in pairs]
+    requests = {(part, learner): Request(learner, tasks[part], recording=_KEEP_WEIGHTS) for part, learner in wanted}
+    results = dict(zip(requests, learn(engine, list(requests.values())), strict=True))
+    for (_, memories), identity in zip(pairs, wanted, strict=True):
+        memories.absorb(requests[identity], results[identity])
+
+
+def _in_turn(engine: Engine, pairs: list[tuple[Point, Memories]], seeds: NDArray[np.int64]) -> None:
+    for number in range(max((point.tasks.source_count for point, _ in pairs), default=0)):
+        pairs = [(point, memories) for point, memories in pairs if number < point.tasks.source_count]
+        families = {point.tasks.source_part(): point.tasks for point, _ in pairs}
+        tasks = {part: source_tasks(family, seeds, [number]) for part, family in families.items()}
+        requests = [
+            Request(
+                point.learner.for_sources(), tasks[point.tasks.source_part()], memories.prior(), recording=_KEEP_WEIGHTS
+            )
+            for point, memories in pairs
+        ]
+        for (_, memories), request, results in zip(pairs, requests, learn(engine, requests), strict=True):
+            memories.absorb(request, results)

@@ -1,0 +1,87 @@
+"""A sweep's folder, format 1: `sweep.json`, and immutable chunks that are named by their contents."""
+
+import hashlib
+import io
+import json
+import re
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import filelock
+import xarray as xr
+
+from lrl_jax.core.errors import InputError
+from lrl_jax.core.files import write_atomically
+from lrl_jax.experiment.grid import Grid
+
+FORMAT = 1
+MANIFEST = "sweep.json"
+
+
+class DamagedChunkWarning(UserWarning):
+    """A chunk's bytes do not match its name, so its runs count as missing."""
+
+
+class Store:
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder)
+
+    def manifest(self) -> tuple[Grid, dict[str, Any]]:
+        """The stored spec, and everything else that the manifest says."""
+        path = self.folder / MANIFEST
+        if not path.is_file():
+            raise InputError(f"{self.folder} holds no sweep: it has no {MANIFEST}.")
+        try:
+            manifest = json.loads(path.read_text("utf-8-sig"))
+            version = manifest["format"]
+            grid = Grid.from_data(manifest.pop("spec")) if version == FORMAT else None
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(
+                f"{path} is damaged ({error!r}). Delete it and run the spec again; the chunks are kept."
+            ) from None
+        if grid is None:
+            raise InputError(f"{path} has format {version}, and this release reads format {FORMAT}: upgrade lrl_jax.")
+        return grid, manifest
+
+    def admit(self, grid: Grid, environment: dict[str, Any]) -> dict[str, Any]:
+        """Start the store with `grid`, or extend it. Gives the environment that the store was started in."""
+        if self.folder.is_file():
+            raise InputError(f"{self.folder} is a file, and a sweep needs a folder.")
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with filelock.FileLock(self.folder / ".lock"):
+            manifest, stored = {"format": FORMAT, **environment}, None
+            if (self.folder / MANIFEST).exists():
+                stored, manifest = self.manifest()
+                grid = stored.extended(grid)
+            if stored is None or stored.to_data() != grid.to_data():
+                write_atomically(
+                    self.folder / MANIFEST, json.dumps(manifest | {"spec": grid.to_data()}, indent=1).encode()
+                )
+        return manifest
+
+    def write(self, chunk: xr.Dataset) -> None:
+        content = bytes(chunk.to_netcdf(engine="h5netcdf"))
+        write_atomically(self.folder / _name(content), content)
+
+    def chunks(self, set_aside_damaged: bool = False) -> Iterator[xr.Dataset]:
+        for path in sorted(self.folder.glob("*.nc")):
+            if not re.fullmatch(r"chunk-[0-9a-f]{24}\.nc", path.name):
+                continue
+            try:
+                content = path.read_bytes()
+                if _name(content) != path.name:
+                    warnings.warn(
+                        f"{path} is damaged, so its runs count as missing.", DamagedChunkWarning, stacklevel=2
+                    )
+                    if set_aside_damaged:
+                        path.replace(path.with_suffix(".damaged"))
+                    continue
+            except FileNotFoundError:  # another process has just set it aside
+                continue
+            yield xr.load_dataset(io.BytesIO(content), engine="h5netcdf", mask_and_scale=False)
+
+
+def _name(content: bytes) -> str:
+    return f"chunk-{hashlib.sha256(content).hexdigest()[:24]}.nc"

@@ -1,0 +1,57 @@
+"""The engine's results as the variables of a Dataset."""
+
+from collections.abc import Collection
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lrl_jax.engine.queue import Recording, Results
+from lrl_jax.experiment.learning import Request, rows_like
+from lrl_jax.learners import Learner
+from lrl_jax.learners.protocol import Episode
+
+Variables = dict[str, tuple[tuple[str, ...], NDArray]]
+"""Each variable's dimensions after `seed`, and its values."""
+
+_RUN = ("task", "repeat")
+
+
+def recording_for(learner: Learner, record: Collection[str]) -> Recording:
+    return Recording("weights" in record, learner.length if "curves" in record or "ends" in record else 0)
+
+
+def run_variables(request: Request, results: Results, record: Collection[str]) -> Variables:
+    counts, mazes, shape = results.counts, request.tasks.mazes, request.tasks.shape
+    learned, finite = counts.learned == 1, counts.finite == 1
+    is_start = np.arange(mazes.shortest.shape[1]) < mazes.start_count[:, None]
+    variables: Variables = {
+        "steps": (_RUN, counts.steps.astype(np.int64)),
+        "episodes": (_RUN, counts.episodes),
+        "regret": (_RUN, counts.regret.astype(np.int64)),
+        "censored": (_RUN, ~learned & finite),
+        "non_finite": (_RUN, ~finite),
+        "total_steps": (_RUN, counts.total_steps.astype(np.int64)),
+        "total_episodes": (_RUN, counts.total_episodes),
+        "shortest_path": (("task",), np.asarray(mazes.shortest).mean(1, np.float32, where=is_start).reshape(shape)),
+    }
+    if "curves" in record or "ends" in record:
+        log = Episode(*(part[..., : request.learner.length] for part in results.episodes))
+        steps = np.where(log.steps > 0, log.steps.astype(np.float32), np.float32(np.nan))
+        by_episode = (*_RUN, "episode")
+        if "curves" in record:
+            variables |= {"episode_steps": (by_episode, steps), "performance": (by_episode, performance(log))}
+        if "ends" in record:
+            cell = (log.last_cell % (mazes.shape[0] * mazes.shape[1])).astype(np.float32)
+            variables["end_cell"] = by_episode, np.where(log.steps > 0, cell, np.float32(np.nan))
+    if "weights" in record:
+        variables["weights"] = (*_RUN, "weight"), results.weights.reshape(*shape, request.repeats, -1)
+    if "prior" in record:
+        rate = np.ones_like(request.initial_weights) if request.prior.rate is None else request.prior.rate
+        for name, rows in {"prior_weights": request.initial_weights, "prior_rate": rate}.items():
+            variables[name] = ("task", "weight"), rows_like(rows, shape[0] * shape[1]).reshape(*shape, -1)
+    return variables
+
+
+def performance(log: Episode) -> NDArray[np.float32]:
+    """Shortest path ÷ steps; 0 for an episode that failed, and NaN for one that never ended."""
+    return np.divide(log.par, log.steps, out=np.full(log.steps.shape, np.nan, np.float32), where=log.steps > 0)

@@ -1,0 +1,5 @@
+from lrl_jax.transfer.protocol import NoTransfer
+
+
+class MetaPrior(NoTransfer):
+    pass

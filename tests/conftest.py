@@ -1,0 +1,60 @@
+import os
+import tempfile
+from pathlib import Path
+
+import jax
+import matplotlib
+import pytest
+
+import lrl_jax
+
+lrl_jax.use_all_cores(2)
+matplotlib.use("agg")
+# Keeps the command line's compilation cache out of the user's own.
+os.environ["XDG_CACHE_HOME"] = tempfile.mkdtemp(prefix="lrl-tests-")
+
+
+@pytest.fixture
+def maze_spec():
+    """Makes a small spec of the first paper's kind; each keyword is merged into that part of it."""
+    base = {
+        "seeds": 8,
+        "tasks": {"family": "random_mazes"},
+        "learner": {"kind": "trace"},
+        "transfer": {"method": "none"},
+    }
+    return lambda **changes: _merged(base, changes)
+
+
+@pytest.fixture
+def room_spec():
+    """The same for the second paper."""
+    learner = {"kind": "reinforce", "max_episodes": 300, "source_length": 400}
+    base = {"seeds": 8, "tasks": {"family": "moving_goal"}, "learner": learner, "transfer": {"method": "none"}}
+    return lambda **changes: _merged(base, changes)
+
+
+@pytest.fixture
+def project():
+    return Path(__file__).parents[1]
+
+
+@pytest.fixture
+def compilations():
+    """A list that gains an entry whenever XLA compiles."""
+    seen = []
+
+    def listen(event, duration, **details):
+        if event.endswith("backend_compile_duration"):
+            seen.append(details.get("fun_name"))
+
+    jax.monitoring.register_event_duration_secs_listener(listen)
+    yield seen
+    jax.monitoring.unregister_event_duration_listener(listen)
+
+
+def _merged(base, changes):
+    return base | {
+        key: base.get(key, {}) | value if isinstance(value, dict) and key != "seeds" else value
+        for key, value in changes.items()
+    }
