@@ -1,0 +1,47 @@
+"""What `lrl maze` says about a maze file."""
+
+import math
+from typing import Any
+
+from lrl_jax.mazes.files.reading import Source, read_layout
+from lrl_jax.mazes.files.writing import draw_text
+from lrl_jax.mazes.layout import Position
+from lrl_jax.mazes.maze import Cell
+from lrl_jax.mazes.paths import distances_to_goal
+
+__all__ = ["describe", "draw_text"]
+
+
+def describe(
+    path: Source,
+    *,
+    format: str | None = None,
+    moves: int | None = None,
+    corner_cutting: bool | None = None,
+    start: str | Position | None = None,
+    goal: str | Position | None = None,
+    scenario: int | None = None,
+) -> dict[str, Any]:
+    """Facts about a maze, ready for JSON. A goal that cannot be reached is refused.
+
+    `shortest_path` counts moves and `shortest_length` counts a diagonal as √2; the two may take different
+    routes. Both are None when the start or the goal is not marked.
+    """
+    layout = read_layout(path, format, start=start, goal=goal, scenario=scenario)
+    facts = {
+        "name": layout.name,
+        "height": layout.grid.shape[0],
+        "width": layout.grid.shape[1],
+        "walls": int((layout.grid == Cell.WALL).sum()),
+        "pits": int((layout.grid == Cell.PIT).sum()),
+        "thin_walls": layout.barriers is not None,
+        "start": list(layout.starts[0]) if layout.starts else None,
+        "goals": [list(position) for position in layout.goals],
+        "moves": layout.moves if moves is None else moves,
+        "corner_cutting": layout.corner_cutting if corner_cutting is None else corner_cutting,
+    }
+    if not layout.starts or not layout.goals:
+        return {**facts, "shortest_path": None, "shortest_length": None}
+    maze = layout.to_maze(moves, corner_cutting)
+    length = distances_to_goal(maze.cells, math.sqrt(2))[layout.starts[0]]
+    return {**facts, "shortest_path": int(maze.shortest[0]), "shortest_length": float(length)}

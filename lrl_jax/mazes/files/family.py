@@ -1,0 +1,172 @@
+"""The task family whose mazes come from files or arrays."""
+
+import dataclasses
+import functools
+import hashlib
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lrl_jax.core.errors import InputError
+from lrl_jax.core.randomness import FIRST_SOURCE
+from lrl_jax.core.settings import setting
+from lrl_jax.mazes.family import Family, Mapper, Moves
+from lrl_jax.mazes.files.collection import collect
+from lrl_jax.mazes.files.formats import Format
+from lrl_jax.mazes.files.reading import Source, read_layout
+from lrl_jax.mazes.layout import Layout
+from lrl_jax.mazes.maze import Maze
+from lrl_jax.mazes.packing import pad, stack
+from lrl_jax.mazes.random_mazes import RandomMazes
+
+MAX_RANDOM_SOURCES = 10_000
+
+
+class MazeFiles(Family):
+    """Mazes from files or arrays. Task number i is target i, going round again after the last.
+
+    An instance holds the mazes as they were when it was made, so an edit cannot reach a sweep that is
+    under way and a cluster's workers need no files. `replace()` reads them again.
+    """
+
+    name = "files"
+    path_keys: ClassVar = ("sources", "targets")
+
+    targets: Source | tuple[Source, ...] = setting(
+        (), "The target mazes: a file, a folder, a .scen file, or a list of them.", target_only=True
+    )
+    sources: int | Source | tuple[Source, ...] = setting(
+        0, "The source mazes, given as the targets are, or a number of random 8×8 mazes."
+    )
+    format: Format | None = setting(None, "The format of every file. By default each file's own is recognised.")
+    start: str | None = setting(None, "'row-column' of the start of every target, and of sources that mark none.")
+    goal: str | None = setting(None, "'row-column' of the goal of every target, and of sources that mark none.")
+    scenarios: int | None = setting(None, "Use only this many lines of each .scen file.", ge=1)
+    moves: Moves | None = setting(None, "Straight moves only (4), or diagonals too (8). By default the format's.")
+    corner_cutting: bool | None = setting(
+        None, "Whether a diagonal may pass beside an obstacle. By default the format's rule."
+    )
+
+    def __post_init__(self) -> None:
+        for key in self.path_keys:
+            object.__setattr__(self, key, _hashable(getattr(self, key), self.format))
+        super().__post_init__()
+
+    def check(self) -> None:
+        if isinstance(self.sources, int) and not 0 <= self.sources <= MAX_RANDOM_SOURCES:
+            raise InputError(f"sources = {self.sources}: it should lie between 0 and {MAX_RANDOM_SOURCES}.")
+        targets = {label: layout.with_ends(self.start, self.goal) for label, layout in self._read("targets").items()}
+        if not targets:
+            raise InputError("targets names no maze: give a maze file, a folder or a list of them.")
+        sources = {
+            label: layout.with_ends(None if layout.starts else self.start, None if layout.goals else self.goal)
+            for label, layout in self._read("sources").items()
+        }
+        customs = {layout.moves: layout.name for layout in (*targets.values(), *sources.values())}
+        if self.moves is None and len(customs) > 1:
+            raise InputError(f"{customs[4]} is made for 4 moves and {customs[8]} for 8: set moves.")
+        object.__setattr__(self, "_contents", (self._tasks(targets), self._tasks(sources)))
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __hash__(self) -> int:
+        return hash(frozenset(vars(self).items()))
+
+    def source_part(self) -> tuple:
+        return *super().source_part(), self._source_tasks.digest, self._random_sources
+
+    @property
+    def source_count(self) -> int:
+        return self.sources if isinstance(self.sources, int) else len(self._source_tasks.labels)
+
+    @property
+    def target_names(self) -> tuple[str | int, ...]:
+        return self._target_tasks.labels
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._target_tasks.shape
+
+    @property
+    def source_shape(self) -> tuple[int, int]:
+        return self._random_sources.source_shape if self._random_sources else self._source_tasks.shape
+
+    @property
+    def fingerprint(self) -> str:
+        return _digest([self._target_tasks.digest, self._source_tasks.digest])
+
+    @property
+    def _target_tasks(self) -> "_Tasks":
+        return vars(self)["_contents"][0]
+
+    @property
+    def _source_tasks(self) -> "_Tasks":
+        return vars(self)["_contents"][1]
+
+    @property
+    def _random_sources(self) -> RandomMazes | None:
+        """They move as the targets do, so that what is learned in them carries over."""
+        if self._source_tasks.labels:
+            return None
+        cutting = self._target_tasks.corner_cutting
+        return RandomMazes(moves=self._target_tasks.mazes[0].moves, corner_cutting=cutting)  # type: ignore[arg-type]
+
+    def _targets(self, seeds: NDArray[np.uint32], tasks: NDArray[np.uint32], mapper: Mapper) -> Maze:
+        return self._target_tasks.batch(tasks)
+
+    def _sources(self, seeds: NDArray[np.uint32], tasks: NDArray[np.uint32], mapper: Mapper) -> Maze:
+        if self._random_sources:
+            return self._random_sources._sources(seeds, tasks, mapper)
+        return self._source_tasks.batch(tasks - np.uint32(FIRST_SOURCE))
+
+    def _read(self, key: str) -> dict[str, Layout]:
+        given = getattr(self, key)
+        if isinstance(given, int):
+            return {}
+        return collect(given if isinstance(given, tuple) else [given], self.format, self.scenarios)
+
+    def _tasks(self, layouts: dict[str, Layout]) -> "_Tasks":
+        rules = {"moves": self.moves, "corner_cutting": self.corner_cutting}
+        given = {key: value for key, value in rules.items() if value is not None}
+        ruled = [layout.replace(**given) for layout in layouts.values()]
+        cutting = all(layout.corner_cutting for layout in ruled)
+        return _Tasks(tuple(layouts), _digest([each.digest for each in ruled]), cutting, tuple(map(_solved, ruled)))
+
+
+@dataclasses.dataclass(frozen=True)
+class _Tasks:
+    labels: tuple[str, ...]
+    digest: str
+    corner_cutting: bool
+    mazes: tuple[Maze, ...] = dataclasses.field(compare=False, repr=False)
+
+    @functools.cached_property
+    def shape(self) -> tuple[int, int]:
+        return max(maze.shape[0] for maze in self.mazes), max(maze.shape[1] for maze in self.mazes)
+
+    def batch(self, numbers: NDArray[np.uint32]) -> Maze:
+        """Padded to one shape whichever are asked for, so that every batch shares compiled code."""
+        distinct, which = np.unique(numbers % len(self.mazes), return_inverse=True)
+        slots = max(len(maze.starts) for maze in self.mazes)
+        return pad(stack([self.mazes[number] for number in distinct]), self.shape, slots)[which]
+
+
+# Keyed by contents: each point of a sweep reads the files again, but need not solve them again.
+_solved = functools.lru_cache(maxsize=1024)(Layout.to_maze)
+
+
+def _hashable(given: Any, format: str | None) -> Any:
+    """Arrays as layouts, and paths as the strings that a spec would hold."""
+    if isinstance(given, list | tuple):
+        return tuple(_hashable(each, format) for each in given)
+    if isinstance(given, Maze):
+        return Layout.from_maze(given)
+    if getattr(given, "ndim", 0):
+        return read_layout(given, format)
+    return given.__fspath__() if hasattr(given, "__fspath__") else given
+
+
+def _digest(parts: list[str]) -> str:
+    return hashlib.sha256(" ".join(parts).encode()).hexdigest()

@@ -1,0 +1,65 @@
+"""MovingAI `.scen` files, which give starts and goals for a map."""
+
+from pathlib import Path, PureWindowsPath
+from typing import NamedTuple
+
+from lrl_jax.core.errors import InputError
+from lrl_jax.mazes.files.formats import parse_layout
+from lrl_jax.mazes.files.text import Rows, read_text
+from lrl_jax.mazes.layout import Layout, Position
+
+_FIELDS = "bucket, map, width, height, start x, start y, goal x, goal y and length"
+
+
+class Scenario(NamedTuple):
+    name: str
+    map: Layout
+    """Shared by the scenarios of one map, and named after its file."""
+    start: Position
+    goal: Position
+    length: float
+    """The shortest length that the file states, with diagonals costing √2."""
+
+    @property
+    def layout(self) -> Layout:
+        return self.map.replace(name=self.name).with_ends(self.start, self.goal)
+
+
+def is_scenario_file(path: Path) -> bool:
+    return path.suffix.lower() == ".scen"
+
+
+def read_scenarios(path: str | Path, format: str | None = None) -> list[Scenario]:
+    """Every line of a `.scen` file. Its maps, of the given `format`, are looked for beside it."""
+    path = Path(path).expanduser()
+    rows = Rows.of(read_text(path), str(path))
+    maps: dict[str, Layout] = {}
+    scenarios = []
+    for row, line in enumerate(rows.lines):
+        if not line or (row == 0 and line.lower().startswith("version")):
+            continue
+        try:
+            bucket_and_map, *numbers, length = line.rsplit(None, 7)
+            _, map_name = bucket_and_map.split(None, 1)
+            width, height, start_x, start_y, goal_x, goal_y = map(int, numbers)
+            stated = float(length)
+        except ValueError:
+            raise rows.error(row, None, f"a scenario is {_FIELDS}.") from None
+        if map_name not in maps:
+            maps[map_name] = _read_map(path.parent, map_name, format, rows, row)
+        if (shape := maps[map_name].grid.shape) != (height, width):
+            cause = f"{map_name} is {shape[1]} wide and {shape[0]} high, not {width} and {height}."
+            raise rows.error(row, None, cause)
+        name = f"{path}, {rows.place(row)}"
+        scenarios.append(Scenario(name, maps[map_name], (start_y, start_x), (goal_y, goal_x), stated))
+    if not scenarios:
+        raise InputError(f"{path} holds no scenarios.")
+    return scenarios
+
+
+def _read_map(folder: Path, name: str, format: str | None, rows: Rows, row: int) -> Layout:
+    # Benchmark sets often name a map by the folder it had on its author's machine.
+    for path in (folder / name, folder / PureWindowsPath(name).name):
+        if path.is_file():
+            return parse_layout(read_text(path), format, str(path))
+    raise rows.error(row, None, f"the map {name} is missing: put it beside this file.")
