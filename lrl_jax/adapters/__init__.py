@@ -1,0 +1,1 @@
+"""Mazes behind other libraries' interfaces. Each module needs the extra of its name."""
