@@ -5,6 +5,10 @@ from . import transfer as transfer
 from .core.errors import InputError as InputError
 from .core.settings import setting as setting
 from .engine.devices import use_all_cores as use_all_cores
+from .experiment.conformance import check_method as check_method
+from .experiment.playback import Agent as Agent
+from .experiment.playback import build_chain as build_chain
+from .experiment.playback import trained_agent as trained_agent
 from .experiment.reading import read_spec as read_spec
 from .experiment.spec import Spec as Spec
 from .experiment.sweep import load as load

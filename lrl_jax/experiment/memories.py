@@ -40,20 +40,7 @@ class Memories:
 
     def absorb(self, request: Request, results: Results) -> None:
         """Absorb the first repeat of each of the request's tasks, in order."""
-        shape, method = request.tasks.shape, self.method.as_arrays()
-
-        def by_task(rows: np.ndarray) -> np.ndarray:
-            return rows_like(rows, shape[0] * shape[1]).reshape(*shape, *rows.shape[1:])
-
-        outcomes = Outcome(
-            weights=results.weights[:, :, 0],
-            initial_weights=by_task(request.initial_weights),  # type: ignore[arg-type]
-            learned=results.counts.learned[:, :, 0] == 1,
-            steps=results.counts.total_steps[:, :, 0],
-            key=by_task(request.tasks.keys(Purpose.TRANSFER)),  # type: ignore[arg-type]
-            policy=self.policy,
-            maze=jax.tree.map(by_task, request.tasks.mazes) if method.needs else None,
-        )
+        method, outcomes = self.method.as_arrays(), outcomes_of(request, results, bool(self.method.needs))
         absorb_each = _absorb_and_read if self.keeps_readings else _absorb
         self.memory, self.notes, readings = map_in_tiles(absorb_each, method, self.memory, self.notes, outcomes)
         self.readings += [readings] if readings else []
@@ -68,6 +55,24 @@ class Memories:
     def all_readings(self) -> dict[str, np.ndarray]:
         """Each reading by seed and absorbed task."""
         return jax.tree.map(lambda *parts: np.concatenate(parts, 1), *self.readings) if self.readings else {}
+
+
+def outcomes_of(request: Request, results: Results, with_maze: bool) -> Outcome:
+    """The first repeat's outcomes, by seed and task."""
+    shape = request.tasks.shape
+
+    def by_task(rows: np.ndarray) -> Any:
+        return rows_like(rows, shape[0] * shape[1]).reshape(*shape, *rows.shape[1:])
+
+    return Outcome(
+        weights=results.weights[:, :, 0],
+        initial_weights=by_task(request.initial_weights),
+        learned=results.counts.learned[:, :, 0] == 1,
+        steps=results.counts.total_steps[:, :, 0],
+        key=by_task(request.tasks.keys(Purpose.TRANSFER)),
+        policy=request.policy,
+        maze=jax.tree.map(by_task, request.tasks.mazes) if with_maze else None,
+    )
 
 
 def full_prior(prior: Prior, shape: tuple[int, ...]) -> Prior:

@@ -50,7 +50,7 @@ def fill(
     *,
     client: Any = None,
     shard: tuple[int, int] = (0, 1),
-    progress: bool = False,
+    progress: bool | Advance = False,
     keeps_values: bool = True,
 ) -> Table:
     """Compute what is missing of the spec, or of every `shard[1]`-th seed of it."""
@@ -64,7 +64,8 @@ def fill(
 
     with contextlib.ExitStack() as stack:
         client = stack.enter_context(cluster.connected(client))
-        advance = stack.enter_context(progress_bar(int(missing.sum()) * runs_per_seed(spec), shown=progress))
+        total = int(missing.sum()) * runs_per_seed(spec)
+        advance = progress if callable(progress) else stack.enter_context(progress_bar(total, shown=progress))
         works = plan(spec, missing, at_least=2 * cluster.slots(client) if client else 1)
         orders = (Order({i: spec.points[i] for i in work.identities}, work.seeds, options, lanes) for work in works)
         for chunk in _computed(spec, orders, client, advance):

@@ -17,6 +17,8 @@ from lrl_jax.transfer.distillation import distil
 from lrl_jax.transfer.protocol import Method, Outcome, Readings
 from lrl_jax.transfer.chain_loss import Distribution, Divergence, closed_form, descend, kl_divergence
 
+States = Literal["one_state", "all_states"]
+
 
 class ChainMemory(NamedTuple):
     """One policy, however many tasks it has absorbed."""
@@ -50,7 +52,7 @@ class VPC(Method):
     chain_ratio: float | Literal["1/t"] = setting("1/t", "The weight α of the new policy: '1/t', or a number.")
     divergence: Divergence = setting("inclusive", "The direction of the KL divergences in the loss.")
     minimiser: Literal["closed_form", "descent"] = setting("closed_form", "How the loss is minimised.")
-    distil_on: Literal["one_state", "all_states"] = setting("one_state", "What each distillation step sees.")
+    distil_on: States = setting("one_state", "What each distillation step sees.")
     distil_steps: int = setting(1000, "Distillation steps for each link.", traced=True, ge=1, le=10**7)
     distil_rate: float = setting(0.001, "Adam's step size in distillation.", gt=0)
     stop_when_flat: bool = setting(False, "Whether chaining stops once a link comes no nearer to the ideal chain.")

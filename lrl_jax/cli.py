@@ -1,0 +1,140 @@
+"""The `lrl` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import json as json_text
+import re
+import sys
+import warnings
+from pathlib import Path
+from typing import Literal
+
+import tyro
+
+from lrl_jax.core.errors import InputError
+
+
+def reproduce(
+    paper: Literal["bias", "vpc", "both"] = "both",
+    /,
+    out: Path = Path("results"),
+    seed: int = 0,
+    replications: int | None = None,
+) -> None:
+    """Reproduce the papers: tables, pictures, and a verdict on each claim.
+
+    Args:
+        paper: Tanaka and Yamamura's biases, Variational Policy Chaining, or both.
+        out: The folder for paper.csv, the pictures and report.html.
+        seed: Picks an independent set of seeds.
+        replications: Seeds in each cell. By default 200 for bias and 400 for vpc.
+    """
+    _start_jax()
+    from lrl_jax.papers.reproduce import PAPERS, reproduce
+
+    reproduce(list(PAPERS) if paper == "both" else [paper], out, seed, replications)
+
+
+def sweep(
+    spec: Path, /, out: Path | None = None, dry_run: bool = False, shard: str = "0/1", scheduler: str | None = None
+) -> None:
+    """Run a spec and store the results. Run again, it resumes.
+
+    Args:
+        spec: A TOML file.
+        out: The folder to store in.
+        dry_run: Only show the size of the grid and of the result.
+        shard: I/N does one of N shares of the seeds, for job arrays. I may count from 0 or from 1.
+        scheduler: The address of a dask.distributed scheduler whose workers do the work.
+    """
+    parts = re.fullmatch(r"(\d+)/([1-9]\d*)", shard)
+    if not parts or int(parts[1]) > int(parts[2]):
+        raise InputError(f"--shard {shard}: it should be I/N, with I from 0 to N − 1 or from 1 to N.")
+    if out is None and not dry_run:
+        raise InputError("Give --out DIR, the folder to store the results in.")
+    _start_jax()
+    from lrl_jax.experiment import planning, reading, sweep
+
+    checked = reading.read_spec(spec)
+    size, grid = planning.measure(checked), checked.grid
+    axes = " × ".join(f"{len(values):,} {axis}" for axis, values in (grid.axes | {"seeds": grid.seeds}).items())
+    print(f"{axes}: {size.points:,} distinct points, {size.runs:,} runs, {size.result_bytes / 2**20:,.1f} MiB of memory when loaded.")
+    if not dry_run:
+        share = int(parts[1]) % int(parts[2]), int(parts[2])
+        table = sweep.fill(checked, out, client=scheduler, shard=share, progress=True, keeps_values=False)
+        print(f"Finished. See it with: lrl report {out}" if table.done.all() else f"Shard {shard} is finished.")
+
+
+def report(folder: Path, /) -> None:
+    """Write FOLDER/report.html from a stored sweep or reproduction.
+
+    Args:
+        folder: The --out of a sweep or a reproduction.
+    """
+    from lrl_jax import analysis, load
+
+    if (folder / "findings.json").exists() and not (folder / "sweep.json").exists():
+        analysis.reproduction_report(folder)
+    else:
+        result = load(folder, partial=True)
+        analysis.sweep_report(result, folder / "report.html", result.attrs.get("unfinished"))
+    print(f"Wrote {folder / 'report.html'}")
+
+
+def maze(
+    file: Path,
+    /,
+    moves: Literal[4, 8] | None = None,
+    json: bool = False,
+    format: str | None = None,
+    start: str | None = None,
+    goal: str | None = None,
+) -> None:
+    """Draw and check a maze file."""
+    raise NotImplementedError
+
+
+def bench(seeds: int | None = None, backend: Literal["auto", "xla", "kernel"] = "auto", json: bool = False) -> None:
+    """Time the two reference workloads on this machine.
+
+    Args:
+        seeds: Runs in each workload. A GPU needs about a million to be kept busy.
+        backend: The trace learner's back end.
+        json: Print only JSON.
+    """
+    _start_jax()
+    from lrl_jax.experiment.benchmark import measure_speed, workloads
+
+    figures = {}
+    for name, (spec, unit) in workloads(seeds).items():
+        figures[name] = found = measure_speed(spec.replace(backend=backend if name == "trace" else "xla"), unit)
+        if not json:
+            where = f"{found['backend']} on {found['devices']} × {found['device']}"
+            print(f"{name:<10}{found['per_second'] / 1e6:8.1f} million {unit} a second ({found['runs']:,} runs, {where})")
+    if json:
+        print(json_text.dumps(figures))
+
+
+def main() -> None:
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+    commands = {command.__name__: command for command in (reproduce, sweep, report, maze, bench)}
+    try:
+        tyro.extras.subcommand_cli_from_dict(
+            commands, prog="lrl", description="Lifelong reinforcement learning in mazes.", config=(tyro.conf.FlagCreatePairsOff,)
+        )
+    except (InputError, OSError) as error:
+        sys.exit(f"Error: {error}")
+    except KeyboardInterrupt:
+        print("Interrupted. A sweep keeps its finished chunks: run it again to resume.", file=sys.stderr)
+        sys.exit(130)
+
+
+def _start_jax() -> None:
+    """The process-wide options: a device for each core, and a cache of compiled code between commands."""
+    import jax
+    import platformdirs
+
+    from lrl_jax.engine.devices import use_all_cores
+
+    use_all_cores()
+    if jax.config.jax_compilation_cache_dir is None:  # type: ignore[attr-defined]
+        jax.config.update("jax_compilation_cache_dir", platformdirs.user_cache_dir("lrl_jax"))
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.05)

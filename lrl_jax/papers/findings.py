@@ -1,0 +1,69 @@
+"""What a reproduction finds."""
+
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
+
+import xarray as xr
+from matplotlib.figure import Figure
+
+from lrl_jax.analysis.bootstrap import Estimate
+from lrl_jax.analysis.statistics import compare
+from lrl_jax.experiment.spec import Spec
+
+Verdict = Literal["holds", "partly holds", "fails"]
+Results = dict[str, xr.Dataset]
+
+TOLERANCE = 0.3
+"""A cell further than this from the paper's figure is a miss."""
+
+
+class Row(NamedTuple):
+    """A line of `paper.csv`."""
+
+    experiment: str
+    case: str
+    method: str
+    paper: float | None
+    ours: float
+    low: float
+    high: float
+    censored: float
+
+    @property
+    def misses(self) -> bool:
+        return self.paper is not None and not abs(self.ours / self.paper - 1) <= TOLERANCE
+
+
+class Claim(NamedTuple):
+    claim: str
+    verdict: Verdict
+    evidence: str
+
+
+class Picture(NamedTuple):
+    file: str
+    caption: str
+    figure: Figure
+
+
+class Paper(NamedTuple):
+    title: str
+    replications: int
+    specs: Callable[[range], dict[str, Spec]]
+    rows: Callable[[Results], list[Row]]
+    claims: Callable[[Results], list[Claim]]
+    pictures: Callable[[Results], list[Picture]]
+
+
+def verdict(*passed: Any) -> Verdict:
+    return "holds" if all(passed) else "partly holds" if any(passed) else "fails"
+
+
+def ratio(values: xr.Dataset | xr.DataArray, a: str, b: str, variable: str = "steps") -> Estimate:
+    """The median of method `a` over that of `b`, paired on seeds."""
+    compared = compare(values.rename("cost") if isinstance(values, xr.DataArray) else values, a, b, variable=variable)
+    return Estimate(*(compared[f"ratio{end}"].item() for end in ("", "_low", "_high")))
+
+
+def times(estimate: Estimate) -> str:
+    return f"{estimate.estimate:.2f}× ({estimate.low:.2f}–{estimate.high:.2f})"

@@ -1,0 +1,86 @@
+"""`lrl reproduce`: run the papers, print what was found, and store it."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+
+from lrl_jax.analysis.exporting import write_csv
+from lrl_jax.analysis.report.reproduction import reproduction_report
+from lrl_jax.core.errors import InputError
+from lrl_jax.experiment.chunks import versions
+from lrl_jax.experiment.planning import measure
+from lrl_jax.experiment.progress import progress_bar
+from lrl_jax.experiment.sweep import fill
+from lrl_jax.papers import bias, vpc
+from lrl_jax.papers.findings import Claim, Row
+
+PAPERS = {"bias": bias.PAPER, "vpc": vpc.PAPER}
+
+_TITLES = {
+    "table1": "Table 1: steps to the 50th goal",
+    "table2": "Table 2: steps to the 50th goal in larger mazes",
+    "curse": "Winner's curse: episodes to learn",
+    "corners": "Four corners: episodes to learn",
+}
+_STYLES = {"holds": "green", "partly holds": "yellow", "fails": "red"}
+_SEED_STRIDE, _SEED_RANGE = 1_000_003, 3 * 10**9  # settings are tuned on seeds above this range
+
+
+def reproduce(names: Sequence[str], out: Path, seed: int = 0, replications: int | None = None) -> None:
+    """Write `paper.csv`, `findings.json`, the pictures and `report.html` into `out`."""
+    if replications is not None and replications < 2:
+        raise InputError(f"replications = {replications}: an interval needs at least 2.")
+    first, console = seed * _SEED_STRIDE % _SEED_RANGE, Console(highlight=False)
+    plans = {name: PAPERS[name].specs(range(first, first + (replications or PAPERS[name].replications))) for name in names}
+    runs = {name: sum(measure(spec).runs for spec in specs.values()) for name, specs in plans.items()}
+    out.mkdir(parents=True, exist_ok=True)
+
+    rows, papers = [], []
+    for name, specs in plans.items():
+        paper = PAPERS[name]
+        with progress_bar(runs[name], title=name) as advance:
+            results = {part: fill(spec, None, progress=advance).dataset() for part, spec in specs.items()}
+        own_rows, claims, pictures = paper.rows(results), paper.claims(results), paper.pictures(results)
+        _show(console, paper.title, own_rows, claims)
+        for picture in pictures:
+            picture.figure.savefig(out / picture.file, dpi=110)
+        rows += own_rows
+        papers.append(
+            {
+                "title": paper.title,
+                "experiments": list(dict.fromkeys(row.experiment for row in own_rows)),
+                "claims": [claim._asdict() for claim in claims],
+                "pictures": [{"file": picture.file, "caption": picture.caption} for picture in pictures],
+                "specs": {part: spec.grid.to_data() for part, spec in specs.items()},
+            }
+        )
+    write_csv(pd.DataFrame(rows).round({"ours": 1, "low": 1, "high": 1, "censored": 4}), out / "paper.csv")
+    (out / "findings.json").write_text(json.dumps({"papers": papers, "seed": seed, "versions": versions()}, indent=1))
+    reproduction_report(out)
+    console.print(f"\nWrote {out / 'paper.csv'} and {out / 'report.html'}", markup=False, soft_wrap=True)
+
+
+def _show(console: Console, title: str, rows: list[Row], claims: list[Claim]) -> None:
+    console.rule(title)
+    for experiment in dict.fromkeys(row.experiment for row in rows):
+        table = Table("case", "method", title=_TITLES[experiment], box=None, title_justify="left", title_style="bold")
+        for heading in ("paper", "ours", "95% interval", "censored", ""):
+            table.add_column(heading, justify="right")
+        for row in rows:
+            if row.experiment == experiment and not row.method.endswith("_steps"):
+                figures = _number(row.paper), _number(row.ours), f"{_number(row.low)} – {_number(row.high)}"
+                table.add_row(row.case, row.method, *figures, f"{row.censored:.1%}", "[red]miss" * row.misses)
+        console.print(table, "")
+    for claim in claims:
+        console.print(f"[{_STYLES[claim.verdict]}]{claim.verdict.upper()}[/] {claim.claim}")
+        console.print(Padding(claim.evidence, (0, 2), expand=False))
+
+
+def _number(value: float | None) -> str:
+    return "" if value is None else "undefined" if np.isnan(value) else f"{value:,.0f}"
