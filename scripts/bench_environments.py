@@ -9,7 +9,7 @@ import argparse
 import statistics
 import time
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
 import gymnax
 import jax
@@ -20,7 +20,7 @@ from jumanji.wrappers import AutoResetWrapper
 
 from lrl_jax.mazes import Rooms, observe, reset, step_and_reset
 
-MOVES = 4
+MOVES: Final = 4
 
 
 class Environment(NamedTuple):

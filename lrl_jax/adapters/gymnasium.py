@@ -1,5 +1,6 @@
 """Mazes as Gymnasium environments, single and vector. Importing this module registers their ids."""
 
+import dataclasses
 import itertools
 from collections.abc import Iterator
 from typing import Any
@@ -15,7 +16,6 @@ from lrl_jax.adapters.observations import Observation, check_observation
 from lrl_jax.adapters.rendering import Renderer
 from lrl_jax.adapters.tables import Tables
 from lrl_jax.core.errors import InputError, suggest
-from lrl_jax.core.settings import annotations
 from lrl_jax.mazes import FAMILIES, Family, Maze, read_maze
 from lrl_jax.mazes.files.reading import Source
 from lrl_jax.mazes.maze import INPUTS
@@ -56,13 +56,17 @@ class MazeEnv(gymnasium.Env):
         return seen, float(reward), bool(terminated), bool(truncated), {"cell": int(self._cell)}
 
     def render(self) -> Any:
-        return self._renderer.frame(self._cell) if self._renderer else None
+        return self._renderer.frame(int(self._cell)) if self._renderer else None
 
 
 class MazeVectorEnv(VectorEnv):
     """`num_envs` agents in one maze, or one in each maze of a batch. An ended episode resets on the next step."""
 
     metadata = _METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+
+    _cells: NDArray[np.int32]
+    _steps: NDArray[np.int64]
+    _ended: NDArray[np.bool_]
 
     def __init__(
         self,
@@ -86,7 +90,7 @@ class MazeVectorEnv(VectorEnv):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._renderers = [Renderer(self._tables.mazes[number]) for number in range(count)] if render_mode else []
         self._which = np.arange(self.num_envs) % count
-        self._restart(self._tables.mazes.starts[self._which, 0])
+        self._restart(np.asarray(self._tables.mazes.starts[self._which, 0]))
 
     def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
@@ -147,8 +151,8 @@ def make_vector_env(
 
 
 def _family(name: str, settings: dict[str, Any]) -> Family:
-    known = annotations(FAMILIES[name])
-    for key in settings.keys() - known.keys():
+    known = {field.name for field in dataclasses.fields(FAMILIES[name])}
+    for key in settings.keys() - known:
         raise InputError(f"{name} has no setting '{key}'. {suggest(key, known)}")
     return FAMILIES[name](**settings)
 

@@ -83,7 +83,7 @@ def _wall_lines(uniform: Array, size: int, side: int) -> Array:
     """Evenly spaced lines from −1 to `size`, the inner ones shifted by too little to close a room."""
     even = np.arange(side + 1, dtype=np.int32) * (size + 1) // side - 1
     reach = ((size + 1) // side - 2) // 2
-    return even + jnp.pad((uniform * (2 * reach + 1)).astype(jnp.int32) - reach, 1)
+    return jnp.pad((uniform * (2 * reach + 1)).astype(jnp.int32) - reach, 1) + even
 
 
 def _in_each_lane(draw: Callable[[Key], Walls], key: Key, empty: Grid) -> Grid:

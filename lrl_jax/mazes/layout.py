@@ -104,7 +104,7 @@ class Layout:
             )
         starts = rows * self.grid.shape[1] + columns
         numbers: list[Any] = [np.asarray(n, np.int32) for n in (starts, shortest, len(starts), self.grid.size)]
-        return Maze(cells, *numbers, moves=moves)
+        return Maze(cells, *numbers).replace(moves=moves)
 
     def _open_position(self, key: str, position: str | Position) -> Position:
         if isinstance(position, str):
