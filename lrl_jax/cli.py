@@ -56,7 +56,9 @@ def sweep(
     checked = reading.read_spec(spec)
     size, grid = planning.measure(checked), checked.grid
     axes = " × ".join(f"{len(values):,} {axis}" for axis, values in (grid.axes | {"seeds": grid.seeds}).items())
-    print(f"{axes}: {size.points:,} distinct points, {size.runs:,} runs, {size.result_bytes / 2**20:,.1f} MiB of memory when loaded.")
+    print(
+        f"{axes}: {size.points:,} distinct points, {size.runs:,} runs, {size.result_bytes / 2**20:,.1f} MiB of memory when loaded."
+    )
     if not dry_run:
         share = int(parts[1]) % int(parts[2]), int(parts[2])
         table = sweep.fill(checked, out, client=scheduler, shard=share, progress=True, keeps_values=False)
@@ -108,7 +110,9 @@ def bench(seeds: int | None = None, backend: Literal["auto", "xla", "kernel"] = 
         figures[name] = found = measure_speed(spec.replace(backend=backend if name == "trace" else "xla"), unit)
         if not json:
             where = f"{found['backend']} on {found['devices']} × {found['device']}"
-            print(f"{name:<10}{found['per_second'] / 1e6:8.1f} million {unit} a second ({found['runs']:,} runs, {where})")
+            print(
+                f"{name:<10}{found['per_second'] / 1e6:8.1f} million {unit} a second ({found['runs']:,} runs, {where})"
+            )
     if json:
         print(json_text.dumps(figures))
 
@@ -118,7 +122,10 @@ def main() -> None:
     commands = {command.__name__: command for command in (reproduce, sweep, report, maze, bench)}
     try:
         tyro.extras.subcommand_cli_from_dict(
-            commands, prog="lrl", description="Lifelong reinforcement learning in mazes.", config=(tyro.conf.FlagCreatePairsOff,)
+            commands,
+            prog="lrl",
+            description="Lifelong reinforcement learning in mazes.",
+            config=(tyro.conf.FlagCreatePairsOff,),
         )
     except (InputError, OSError) as error:
         sys.exit(f"Error: {error}")

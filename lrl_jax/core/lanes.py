@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
+from jaxtyping import Int32
 
 T = TypeVar("T")
 
@@ -19,6 +20,23 @@ _MOST_SLICES = 64  # beyond this, slices cost more to compile than they save
 def materialise(value: T) -> T:
     """Compute `value` once. XLA would otherwise recompute it inside each of its users."""
     return lax.optimization_barrier(value)
+
+
+def transpose(array: Array, source: int = 0, destination: int = -1) -> Array:
+    """`moveaxis` that really moves the data. XLA would otherwise relabel it, and lanes would no longer trail in memory."""
+    moved = jnp.moveaxis(materialise(array.ravel()).reshape(array.shape), source, destination)
+    return materialise(moved.ravel()).reshape(moved.shape)
+
+
+def keep_vectorised(counter: Int32[Array, "..."]) -> Int32[Array, "..."]:
+    """`counter` itself. Passing a loop's counter through here makes the loop up to 4 times faster on a CPU.
+
+    LLVM unrolls short loops over lanes and then fails to vectorise them, except in code that holds a scatter.
+    """
+    if jax.default_backend() != "cpu":
+        return counter
+    zeros = materialise(jnp.zeros(2, jnp.int32))
+    return counter.ravel().at[zeros].add(zeros, mode="promise_in_bounds").reshape(counter.shape)
 
 
 def rows(array: Array | Sequence[Array]) -> list[Array]:
@@ -42,7 +60,16 @@ def weigh_rows(factors: Array | Sequence[Array], array: Array | Sequence[Array],
     return start
 
 
-def max_rows(array: Array) -> Array:
+def sum_of_products(first: Array, second: Array) -> Array:
+    """Σ first[i] · second[i], without ever storing the products."""
+    if len(first) > _MOST_SLICES:
+        return lax.scan(
+            lambda total, pair: (total + pair[0] * pair[1], None), first[0] * second[0], (first[1:], second[1:])
+        )[0]
+    return sum_rows([a * b for a, b in zip(rows(first), rows(second), strict=True)])
+
+
+def max_rows(array: Array | Sequence[Array]) -> Array:
     # A select is one instruction, where `maximum` spends several on propagating NaN.
     return _fold(lambda a, b: jnp.where(a > b, a, b), rows(array))
 
@@ -88,10 +115,10 @@ def lanes_under_vmap(function: Callable[..., T]) -> Callable[..., T]:
     @wrapped.def_vmap
     def as_lanes(size: int, batched: Any, *arguments: Any) -> tuple[Any, Any]:
         def trail(leaf: Array, has_axis: bool) -> Array:
-            return jnp.moveaxis(leaf if has_axis else jnp.broadcast_to(leaf, (size, *jnp.shape(leaf))), 0, -1)
+            return transpose(leaf if has_axis else jnp.broadcast_to(leaf, (size, *jnp.shape(leaf))))
 
-        result = wrapped(*materialise(jax.tree.map(trail, arguments, tuple(batched))))
-        return jax.tree.map(lambda leaf: jnp.moveaxis(leaf, -1, 0), result), jax.tree.map(lambda _: True, result)
+        result = wrapped(*jax.tree.map(trail, arguments, tuple(batched)))
+        return jax.tree.map(lambda leaf: transpose(leaf, -1, 0), result), jax.tree.map(lambda _: True, result)
 
     return wrapped
 

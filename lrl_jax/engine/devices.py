@@ -1,6 +1,7 @@
 """Spreading work over devices with `pmap`, and the compiler options that it runs under."""
 
 import functools
+import math
 import os
 from collections.abc import Callable, Hashable
 from typing import Any
@@ -14,9 +15,12 @@ from lrl_jax.core.errors import InputError
 # These are XLA's internals: one that a release rejects is left out.
 _CPU_OPTIONS: dict[str, Any] = {
     "xla_cpu_prefer_vector_width": 512,
+    # The code is as fast as at level 3, and compiles sooner.
+    "xla_backend_optimization_level": 1,
     # Tiles are too small to share between threads, and barriers must outlive the fusion pass.
     "xla_disable_hlo_passes": "cpu-parallel-task-assigner,cse_barrier_expander",
 }
+_ALIGNMENT = 64
 
 
 def use_all_cores(cores: int | None = None) -> None:
@@ -45,40 +49,32 @@ def spread(function: Callable[..., Any], fixed: Hashable, *arguments: Any) -> An
     """`function(fixed, *arguments)` on each device, for arguments whose first axis is the devices."""
     leaves, structure = jax.tree.flatten(arguments)
     compiled = _compile(function, fixed, structure, tuple((leaf.shape, leaf.dtype) for leaf in leaves))
-    return jax.device_get(compiled(*arguments))
+    return compiled(*arguments)
 
 
-def share_out(rows: np.ndarray) -> list[np.ndarray]:
-    """Rows dealt to the devices in turn, so that slow and quick runs mix evenly."""
-    return [rows[device :: device_count()] for device in range(device_count())]
+def blank(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
+    """An unwritten array, aligned so that a CPU device uses it in place and its padding is never even paged in."""
+    memory = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + _ALIGNMENT, np.uint8)
+    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % _ALIGNMENT)
 
 
-def share_sizes(count: int) -> np.ndarray:
-    return np.array([len(range(device, count, device_count())) for device in range(device_count())], np.int32)
+def collect(packed: jax.Array, count: int) -> np.ndarray:
+    """The `count` rows that were dealt to the devices in turn, back in order on the host."""
+    rows = np.empty((count, *packed.shape[2:]), packed.dtype)
+    for device, shard in enumerate(packed.addressable_shards):
+        own = rows[device :: len(packed)]
+        own[:] = np.asarray(shard.data).reshape(packed.shape[1:])[: len(own)]
+    return rows
 
 
-def pack(parts: list[np.ndarray], capacity: int) -> np.ndarray:
-    """One part for each device, padded with zeros to `capacity` rows."""
-    packed = np.zeros((len(parts), capacity, *parts[0].shape[1:]), parts[0].dtype)
-    for device, part in enumerate(parts):
-        packed[device, : len(part)] = part
-    return packed
-
-
-def collect(packed: np.ndarray, count: int) -> np.ndarray:
-    """The `count` rows that were shared out and packed, back in order."""
-    deepest = -(-count // len(packed))
-    return packed[:, :deepest].swapaxes(0, 1).reshape(-1, *packed.shape[2:])[:count]
-
-
-def capacity_for(count: int, row_bytes: int) -> int:
-    """Room for `count` rows. Few sizes are used, and padding that costs little is free, so that little recompiles."""
-    free = 1 << max(0, ((1 << 18) // max(row_bytes, 256)).bit_length() - 1)
+def capacity_for(count: int, row_bytes: int, free_bytes: int = 1 << 22) -> int:
+    """Room for `count` rows. Few sizes are used, and up to `free_bytes` costs little, so that little recompiles."""
+    free = 1 << max(0, (free_bytes // max(row_bytes, 256)).bit_length() - 1)
     return max(free, 1 << max(0, count - 1).bit_length())
 
 
 def row_bytes(batch: Any) -> int:
-    return sum(leaf.dtype.itemsize * int(np.prod(leaf.shape[1:])) for leaf in jax.tree.leaves(batch))
+    return sum(leaf.dtype.itemsize * math.prod(leaf.shape[1:]) for leaf in jax.tree.leaves(batch))
 
 
 @functools.lru_cache(maxsize=256)

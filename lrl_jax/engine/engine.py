@@ -1,22 +1,38 @@
-"""The engine as its callers see it: a queue on the host goes in, and every run's results come out."""
+"""The engine as its callers see it: runs on the host go in, and their results come out."""
 
 import dataclasses
+import functools
 
 import jax
 import numpy as np
 
 from lrl_jax.engine import backends, devices
-from lrl_jax.engine.queue import Counts, Plan, Pool, Queue, Recording, Results, work_through
+from lrl_jax.engine.columns import Columns
+from lrl_jax.engine.dealing import Runs, deal
+from lrl_jax.engine.queue import Counts, Plan, Recording, Results, work_through
 from lrl_jax.learners.protocol import Episode
 
-CPU_LANES, GPU_LANES = (16, 64), (256, 4096, 32768)
-_RUNS_PER_LANE = {"cpu": 48, "gpu": 1}  # with fewer, the wait for the longest run outweighs a wider tile
+_RUNS_PER_CPU_LANE = 48  # with fewer, the wait for the longest run outweighs a wider tile
+
+
+@functools.cache
+def lane_counts() -> tuple[int, ...]:
+    """The lane counts in use, for small jobs first."""
+    if not devices.on_cpu():
+        return 256, 4096, 32768
+    if jax.__version_info__ < (0, 12):  # each operation is dispatched on its own, which a wide tile pays for
+        return 32, 64
+    extensions = np.show_config(mode="dicts")["SIMD Extensions"]
+    has_avx512 = any("AVX512" in name or name == "X86_V4" for name in extensions.get("found", ()))
+    return (
+        (16,) if has_avx512 else (8,)
+    )  # one vector: the whole loop is then one function, and its data fits the L1 cache
 
 
 def lanes_for(runs: int) -> int:
     """The lane count that suits a queue of `runs`."""
-    choices, depth = (CPU_LANES, _RUNS_PER_LANE["cpu"]) if devices.on_cpu() else (GPU_LANES, _RUNS_PER_LANE["gpu"])
-    return max(lanes for lanes in choices if lanes == choices[0] or lanes * depth * devices.device_count() <= runs)
+    each = runs / devices.device_count() / (_RUNS_PER_CPU_LANE if devices.on_cpu() else 1)
+    return max((lanes for lanes in lane_counts() if lanes <= each), default=lane_counts()[0])
 
 
 @dataclasses.dataclass
@@ -27,31 +43,17 @@ class Engine:
     used: set[str] = dataclasses.field(default_factory=set)
     """The back ends that have run so far."""
 
-    def play(self, queue: Queue, recording: Recording) -> Results:
-        runs, learner = len(queue.keys.index), queue.learners.rows
-        lanes = self.lanes or lanes_for(runs)
-        lanes = min(lanes, learner.widest_cpu_tile) if devices.on_cpu() else lanes
-        name, advance = backends.choose(self.backend, queue, recording.episodes > 0)
+    def play(self, runs: Runs, recording: Recording) -> Results:
+        """Every run's results, with the runs on the first axis. A flag is 0 or 1."""
+        count, learner, logged = len(runs.keys.index), runs.learners.rows, recording.episodes
+        narrowest = learner.has_large_state and devices.on_cpu()
+        lanes = lane_counts()[0] if narrowest else self.lanes or lanes_for(count)
+        name, advance = backends.choose(self.backend, runs, logged > 0)
         self.used.add(name)
 
-        lengths = devices.share_sizes(runs)
-        recorded = 12 * recording.episodes + recording.weights * devices.row_bytes(queue.priors.rows.weights)
-        capacity = devices.capacity_for(int(lengths.max()), recorded)
-        dealt = Queue(*(_deal(pool, capacity) for pool in queue))
-        plan = Plan(advance, lanes, learner.rounds_between_refills, recording)
-        results = devices.spread(work_through, plan, dealt, lengths)
-
-        counts, weights, log = jax.tree.map(lambda result: devices.collect(result, runs), results)
-        return Results(Counts(*counts.T), weights, None if log is None else Episode(*np.moveaxis(log, -1, 0)))
-
-
-def _deal(pool: Pool, capacity: int) -> Pool:
-    """Each device's runs, with only the rows that they use."""
-    size, row_bytes = len(jax.tree.leaves(pool.rows)[0]), devices.row_bytes(pool.rows)
-    indexes = devices.share_out(pool.index)
-    used = [np.bincount(index, minlength=size) > 0 for index in indexes]
-    kept = [np.flatnonzero(mask) for mask in used]
-    room = 1 if size == 1 and not hasattr(pool.rows, "cells") else devices.capacity_for(max(map(len, kept)), row_bytes)
-    rows = jax.tree.map(lambda leaf: devices.pack([leaf.take(rows, axis=0) for rows in kept], room), pool.rows)
-    local = [(np.cumsum(mask, dtype=np.int32) - 1)[index] for mask, index in zip(used, indexes, strict=True)]
-    return Pool(rows, devices.pack(local, capacity))
+        weights, log = runs.priors.rows.weights if recording.weights else None, np.empty((0, logged, 3), np.int32)
+        columns = Columns.of(Results(Counts(*np.empty((len(Counts._fields), 0), np.int32)), weights, log))
+        plan = Plan(advance, lanes, learner.rounds_between_refills, recording, columns.width)
+        table = devices.spread(work_through, plan, deal(runs, devices.device_count(), 4 * columns.width))
+        results = columns.views(devices.collect(table, count))
+        return results._replace(episodes=Episode(*np.moveaxis(results.episodes, -1, 0)) if logged else None)

@@ -1,41 +1,49 @@
 """One device's queue of runs, played on a fixed number of lanes. A lane whose run ends takes the next."""
 
+import dataclasses
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
+from jaxtyping import Int32
 
 from lrl_jax.core.lanes import choose, count, materialise
+from lrl_jax.engine.columns import Columns, as_rows
 from lrl_jax.engine.xla import Job
 from lrl_jax.learners.protocol import Episode, Run
 
 Advance = Callable[[Job, Run, int, bool], tuple[Run, Episode | None]]
 
 
-class Pool(NamedTuple):
-    """Values that several runs may share: `rows` has a leading axis, and run `i` uses row `index[i]`."""
+class Entry(NamedTuple):
+    """One run as it waits. Its maze has no cells: it has the row of them, as it has that of its prior."""
 
-    rows: Any
-    index: Any
-
-    def for_lanes(self, runs: Array) -> Any:
-        index = self.index[runs]
-
-        def gather(leaf: Array) -> Array:
-            if len(leaf) == 1:
-                return jnp.broadcast_to(leaf[0][..., None], (*leaf.shape[1:], len(runs)))
-            return jnp.moveaxis(leaf.at[index].get(mode="promise_in_bounds"), 0, -1)
-
-        return jax.tree.map(gather, self.rows)
+    job: Job
+    cells_row: Any
+    prior_row: Any
 
 
-class Queue(NamedTuple):
-    learners: Pool
-    mazes: Pool
-    priors: Pool
-    keys: Pool
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class Queue:
+    entries: Int32[Array, "runs width"]
+    priors: Int32[Array, "priors width"]
+    cells: Int32[Array, "mazes height width"]
+    length: Int32[Array, ""]
+    """How many entries are real."""
+    entry_columns: Columns = dataclasses.field(metadata={"static": True})
+    prior_columns: Columns = dataclasses.field(metadata={"static": True})
+
+    def begin(self, runs: Array) -> tuple[Job, Run]:
+        """One lane for each of `runs`, at its beginning. Its starts point into its own part of the cells."""
+        job, cells_row, prior_row = self.entry_columns.lanes(self.entries, runs)
+        prior = self.prior_columns.lanes(self.priors, prior_row)
+        starts = job.maze.starts + cells_row * self.cells[0].size + _zero_after(prior.weights)
+        job = materialise(job._replace(maze=job.maze.replace(starts=starts)))
+        job = job._replace(maze=job.maze.replace(cells=self.cells))
+        return job, job.learner.begin(job.maze, prior, job.key)
 
 
 class Recording(NamedTuple):
@@ -51,6 +59,7 @@ class Plan(NamedTuple):
     lanes: int
     rounds: int
     recording: Recording
+    result_width: int
 
 
 class Counts(NamedTuple):
@@ -64,70 +73,60 @@ class Counts(NamedTuple):
 
 
 class Results(NamedTuple):
-    """Each has the runs on its first axis."""
+    """A row of the table of results."""
 
-    counts: Any
+    counts: Counts
     weights: Any
     episodes: Any
 
 
-def work_through(plan: Plan, queue: Queue, length: Array) -> Results:
-    """Play the first `length` runs. `counts` and `episodes` hold `Counts` and `Episode` along their last axis."""
-    capacity, recording = len(queue.keys.index), plan.recording
+def work_through(plan: Plan, queue: Queue) -> Int32[Array, "runs width"]:
+    """Play every run, and give the table of `Results`."""
+    capacity, length, logged = len(queue.entries), queue.length, plan.recording.episodes
 
-    def load(number: Array) -> tuple[Job, Run]:
-        # Lanes past the end of the queue repeat its last run, and what they find is dropped.
-        return begin(queue, jnp.clip(number, 0, length - 1))
-
-    def play_and_refill(carry: tuple) -> tuple:
-        job, run, number, done, queued, results = carry
+    def refill_and_play(carry: tuple) -> tuple:
+        run, number, done, queued, table = carry
         number = jnp.where(done, queued + jnp.cumsum(count(done)) - 1, number)
-        job, fresh = load(number)
-        run = materialise(choose(done, fresh, run))
-        played, log = plan.advance(job, run, plan.rounds, recording.episodes > 0)
+        # Lanes past the end of the queue repeat its last run, and what they find is dropped.
+        job, fresh = queue.begin(jnp.minimum(number, length - 1))
+        row = jnp.where(number < length, number, capacity)
+        before = materialise(choose(done, fresh, run))
+        run, log = plan.advance(job, before, plan.rounds, logged > 0)
         if log is not None:
-            results = results._replace(episodes=_write_log(results.episodes, log, number, length, run))
-        finished = ~job.learner.unfinished(job.maze, played)
-        row = jnp.where(finished & (number < length), number, capacity)
-        return None, played, number, finished, queued + count(done).sum(), _write(results, row, job, played)
+            table = _write_log(table, row, log, before.tally.episodes, logged)
+        finished = ~job.learner.unfinished(job.maze, run)
+        rows = as_rows(_results(job, run, plan.recording))
+        table = table.at[jnp.where(finished, row, capacity), : rows.shape[1]].set(rows, mode="drop")
+        return run, number, finished, queued + count(done).sum(), table
 
     def work_remains(carry: tuple) -> Array:
-        _, _, number, done, queued, _ = carry
+        _, number, done, queued, _ = carry
         return (queued < length) | (~done & (number < length)).any()
 
     lanes = jnp.zeros(plan.lanes, jnp.int32)
-    job, run = jax.eval_shape(load, lanes)
-    weights_shape = job.learner.policy(job.maze).shape
-    blank = Results(
-        jnp.zeros((capacity, len(Counts._fields)), jnp.int32),
-        jnp.zeros((capacity, *weights_shape), jnp.float32) if recording.weights else None,
-        jnp.zeros((capacity, recording.episodes, len(Episode._fields)), jnp.int32) if recording.episodes else None,
-    )
-    idle = jax.tree.map(lambda leaf: jnp.zeros(leaf.shape, leaf.dtype), run)
-    return lax.while_loop(work_remains, play_and_refill, (None, idle, lanes, lanes == 0, jnp.int32(0), blank))[-1]
+    idle = jax.tree.map(lambda leaf: jnp.zeros(leaf.shape, leaf.dtype), jax.eval_shape(Queue.begin, queue, lanes)[1])
+    blank = jnp.zeros((capacity, plan.result_width), jnp.int32)
+    return lax.while_loop(work_remains, refill_and_play, (idle, lanes, lanes == 0, jnp.int32(0), blank))[-1]
 
 
-def begin(queue: Queue, runs: Array) -> tuple[Job, Run]:
-    """One lane for each of `runs`, at its beginning. Each lane's starts point into its own part of the table of cells."""
-    cells = queue.mazes.rows.cells
-    mazes = Pool(queue.mazes.rows.replace(cells=None), queue.mazes.index).for_lanes(runs)
-    mazes = mazes.replace(cells=cells, starts=mazes.starts + queue.mazes.index[runs] * cells[0].size)
-    job = materialise(Job(queue.learners.for_lanes(runs), mazes, queue.keys.for_lanes(runs)))
-    return job, job.learner.begin(job.maze, queue.priors.for_lanes(runs), job.key)
+def _zero_after(earlier: Array) -> Array:
+    """0, once `earlier` is known. XLA gives reads of large tables that could overlap to threads, at 3 times the cost."""
+    return count(earlier.ravel()[0] > 0) * materialise(jnp.int32(0))
 
 
-def _write(results: Results, row: Array, job: Job, run: Run) -> Results:
+def _results(job: Job, run: Run, recording: Recording) -> Results:
     weights = job.learner.weights(run.agent, job.learner.policy(job.maze))
-    finite = jnp.isfinite(weights).reshape(-1, len(row)).all(0)
+    finite = jnp.isfinite(weights).reshape(-1, weights.shape[-1]).all(0)
     counts = Counts(*job.learner.score(run), finite, run.tally.steps, run.tally.episodes)
-    results = results._replace(counts=results.counts.at[row].set(jnp.stack(counts, -1, dtype=jnp.int32), mode="drop"))
-    if results.weights is None:
-        return results
-    return results._replace(weights=results.weights.at[row].set(jnp.moveaxis(weights, -1, 0), mode="drop"))
+    return Results(counts, weights if recording.weights else None, None)
 
 
-def _write_log(episodes: Array, log: Episode, number: Array, length: Array, before: Run) -> Array:
-    ended = log.steps > 0
-    row = jnp.where(ended & (number < length), number, len(episodes))
-    column = before.tally.episodes + jnp.cumsum(count(ended), axis=0) - 1
-    return episodes.at[row, column].set(jnp.stack(log, -1), mode="drop")
+def _write_log(table: Array, row: Array, log: Episode, episodes_before: Array, logged: int) -> Array:
+    """The log is the table's last columns: the parts of an `Episode`, for one episode after another."""
+    ended, parts = log.steps > 0, len(log)
+    episode = episodes_before + jnp.cumsum(count(ended), axis=0) - 1
+    places = jnp.stack(
+        [jnp.where(ended & (episode < logged), row, len(table)), table.shape[1] - parts * (logged - episode)], -1
+    )
+    windows = lax.ScatterDimensionNumbers((2,), (0,), (0, 1))
+    return lax.scatter(table, places, jnp.stack(log, -1), windows, mode="drop")

@@ -14,29 +14,36 @@ from jax import Array, lax
 
 from lrl_jax.engine import devices
 
-_CPU_TILE, _GPU_TILE = (64, 1 << 22), (8192, 1 << 29)  # most rows, and most bytes
+_GPU_WIDTH = 8192
+_CPU_TILE_BYTES, _GPU_TILE_BYTES = 1 << 22, 1 << 29
 
 
-def map_in_tiles(function: Callable[..., Any], shared: Any, *batches: Any) -> Any:
+def map_in_tiles(function: Callable[..., Any], shared: Any, *batches: Any, cpu_width: int = 64) -> Any:
     """`function(shared, *batches)`, for a function that treats each row of the batches on its own."""
     leaves, structure = jax.tree.flatten((shared, batches))
     shared_count = len(jax.tree.leaves(shared))
     shapes = tuple((leaf.shape[number >= shared_count :], leaf.dtype) for number, leaf in enumerate(leaves))
-    compiled, width, row_bytes = _prepare(function, structure, shapes, shared_count)
-    counts = devices.share_sizes(len(leaves[-1]))
+    compiled, width, row_bytes = _prepare(function, structure, shapes, shared_count, cpu_width)
+    total, hands = len(leaves[-1]), devices.device_count()
+    counts = np.array([len(range(device, total, hands)) for device in range(hands)], np.int32)
     capacity = max(width, devices.capacity_for(int(counts.max()), row_bytes))
 
     def deal(batch: np.ndarray) -> np.ndarray:
-        return devices.pack(devices.share_out(batch), capacity)
+        dealt = devices.blank((hands, capacity, *batch.shape[1:]), batch.dtype)
+        for device, count in enumerate(counts):
+            dealt[device, :count] = batch[device::hands]
+        return dealt
 
     copies = jax.tree.map(lambda leaf: np.stack([leaf] * len(counts)), shared)
     results = devices.spread(_each_tile, (compiled, width), copies, jax.tree.map(deal, batches), counts)
-    return jax.tree.map(lambda packed: devices.collect(packed, len(leaves[-1])), results)
+    return jax.tree.map(lambda packed: devices.collect(packed, total), results)
 
 
 @functools.lru_cache(maxsize=256)
-def _prepare(function: Callable[..., Any], structure: Any, shapes: tuple, shared_count: int) -> tuple[Any, int, int]:
-    width, most_bytes = _CPU_TILE if devices.on_cpu() else _GPU_TILE
+def _prepare(
+    function: Callable[..., Any], structure: Any, shapes: tuple, shared_count: int, cpu_width: int
+) -> tuple[Any, int, int]:
+    width, most_bytes = (cpu_width, _CPU_TILE_BYTES) if devices.on_cpu() else (_GPU_WIDTH, _GPU_TILE_BYTES)
     leaves = [
         jax.ShapeDtypeStruct((width,) * (n >= shared_count) + shape, dtype) for n, (shape, dtype) in enumerate(shapes)
     ]

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from jax import lax
 
+from lrl_jax.core.lanes import keep_vectorised
 from lrl_jax.core.randomness import Key
 from lrl_jax.learners.protocol import Episode, Learner, Run
 from lrl_jax.mazes.maze import Maze
@@ -21,6 +22,7 @@ def advance(job: Job, run: Run, rounds: int, logged: bool) -> tuple[Run, Episode
     """Play `rounds` rounds on every lane; if `logged`, also give the episode that each round ended."""
 
     def one_round(run: Run, _: Any) -> tuple[Run, Episode | None]:
+        run = run._replace(tally=run.tally._replace(steps=keep_vectorised(run.tally.steps)))
         run, episode = job.learner.play(job.maze, job.key, run)
         return run, episode if logged else None
 

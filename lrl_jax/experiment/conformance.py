@@ -37,8 +37,14 @@ def check_method(method: Method, learner: Learner | None = None, family: Family 
             after = jax.jit(absorb)(method.as_arrays(), memory, outcome)
             prior = jax.jit(type(method).prior)(method.as_arrays(), after)
         except jax.errors.JAXTypeError as error:
-            raise InputError(f"Method '{method.name}' must work under jit, so use jnp and jnp.where: {error}") from error
-        _require(method, _layout(after) == _layout(memory), f"absorb must keep the memory's shapes and dtypes, {_layout(memory)}, but gave {_layout(after)}")
+            raise InputError(
+                f"Method '{method.name}' must work under jit, so use jnp and jnp.where: {error}"
+            ) from error
+        _require(
+            method,
+            _layout(after) == _layout(memory),
+            f"absorb must keep the memory's shapes and dtypes, {_layout(memory)}, but gave {_layout(after)}",
+        )
         again = jax.jit(lambda *arguments: absorb(*arguments))(method.as_arrays(), memory, outcome)
         same = jax.tree.map(lambda a, b: np.array_equal(a, b, equal_nan=True), after, again)
         _require(method, jax.tree.all(same), "absorb must be pure: draw random numbers from outcome.key")

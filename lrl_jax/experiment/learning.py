@@ -11,8 +11,9 @@ from jax import Array
 from numpy.typing import NDArray
 
 from lrl_jax.core.randomness import Purpose, task_key
+from lrl_jax.engine.dealing import Pool, Runs
 from lrl_jax.engine.engine import Engine
-from lrl_jax.engine.queue import Pool, Queue, Recording, Results
+from lrl_jax.engine.queue import Recording, Results
 from lrl_jax.engine.tiles import map_in_tiles
 from lrl_jax.learners import Learner, Policy, Prior
 from lrl_jax.mazes import Maze
@@ -81,7 +82,7 @@ def learn(engine: Engine, requests: Sequence[Request]) -> list[Results]:
     for numbers in groups.values():
         group = [requests[number] for number in numbers]
         recording = Recording(*(max(wishes) for wishes in zip(*(request.recording for request in group), strict=True)))
-        played, first = engine.play(queue_of(group), recording), 0
+        played, first = engine.play(runs_of(group), recording), 0
         for number, request in zip(numbers, group, strict=True):
             results[number] = _part(played, first, (*request.tasks.shape, request.repeats))
             first += len(request.tasks.mazes.area) * request.repeats
@@ -93,13 +94,13 @@ def rows_like(rows: NDArray, count: int) -> NDArray:
     return rows if len(rows) == count else np.repeat(rows, count // len(rows), axis=0)
 
 
-def queue_of(requests: list[Request]) -> Queue:
+def runs_of(requests: list[Request]) -> Runs:
     runs = [len(request.tasks.mazes.area) * request.repeats for request in requests]
     with_rate = any(request.prior.rate is not None for request in requests)
     learners = [jax.tree.map(lambda leaf: leaf[None], request.learner.as_arrays()) for request in requests]
     priors = [_complete(request, with_rate) for request in requests]
     keys = [request.tasks.keys(request.purpose, request.repeats) for request in requests]
-    return Queue(*(_pool(batches, runs) for batches in (learners, [r.tasks.mazes for r in requests], priors, keys)))
+    return Runs(*(_pool(batches, runs) for batches in (learners, [r.tasks.mazes for r in requests], priors, keys)))
 
 
 def _complete(request: Request, with_rate: bool) -> Prior:

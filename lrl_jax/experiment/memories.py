@@ -10,6 +10,7 @@ import numpy as np
 from jax import lax
 
 from lrl_jax.core.randomness import Purpose, derive
+from lrl_jax.engine.engine import lane_counts
 from lrl_jax.engine.queue import Results
 from lrl_jax.engine.tiles import map_in_tiles
 from lrl_jax.experiment.learning import Request, rows_like
@@ -42,7 +43,9 @@ class Memories:
         """Absorb the first repeat of each of the request's tasks, in order."""
         method, outcomes = self.method.as_arrays(), outcomes_of(request, results, bool(self.method.needs))
         absorb_each = _absorb_and_read if self.keeps_readings else _absorb
-        self.memory, self.notes, readings = map_in_tiles(absorb_each, method, self.memory, self.notes, outcomes)
+        self.memory, self.notes, readings = map_in_tiles(
+            absorb_each, method, self.memory, self.notes, outcomes, cpu_width=lane_counts()[0]
+        )
         self.readings += [readings] if readings else []
         self.steps = self.steps + outcomes.steps.sum(1, dtype=np.int64)
 

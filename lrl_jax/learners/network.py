@@ -2,17 +2,19 @@
 
 import dataclasses
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
-from jaxtyping import Float32
+from jaxtyping import Bool, Float32
 
-from lrl_jax.core.lanes import materialise, own_row, row_numbers, sum_rows, weigh_rows
+from lrl_jax.core.lanes import materialise, max_rows, own_row, row_numbers, sum_of_products, sum_rows, weigh_rows
 from lrl_jax.core.randomness import Key, uniforms
-from lrl_jax.learners.policies import PositionPolicy, Weights, softmax_odds
+from lrl_jax.learners.policies import PositionPolicy, Weights, softmax
+
+Table = Float32[Array, "positions moves *lanes"]
 
 
 class Layers(NamedTuple):
@@ -56,33 +58,36 @@ class NetworkPolicy(PositionPolicy):
 
     def logits(self, weights: Weights, situation: Array) -> Float32[Array, "moves *lanes"]:
         layers = self.split(weights)
-        return self.forward(layers._replace(embedding=own_row(layers.embedding, situation)[None]))[1][:, 0]
+        return self.forward(layers._replace(embedding=own_row(layers.embedding, situation)[None]))[1][0]
 
     def log_table(self, weights: Weights) -> Float32[Array, "moves situations"]:
-        return jax.nn.log_softmax(self.forward(self.split(weights))[1], axis=0)
+        return jax.nn.log_softmax(self.forward(self.split(weights))[1], axis=1).T
 
-    def forward(self, layers: Layers) -> tuple[Array, Float32[Array, "moves positions *lanes"]]:
+    def forward(self, layers: Layers) -> tuple[Array, Table]:
         """Hidden activity and logits at every position."""
         hidden = materialise(jnp.tanh(layers.embedding + layers.hidden_bias))
-        units: Any = [hidden[:, unit] for unit in range(self.hidden)]
-        return hidden, materialise(weigh_rows(units, layers.readout[:, :, None], start=layers.output_bias[:, None]))
+        return hidden, materialise(weigh_rows(_columns(hidden), layers.readout, start=layers.output_bias))
 
-    def backward(self, layers: Layers, hidden: Array, errors: Float32[Array, "moves positions *lanes"]) -> Layers:
+    def backward(self, layers: Layers, hidden: Array, errors: Table) -> Layers:
         """The gradient of Σ errors · logits. It is `jax.vjp` of `forward`, with sums that vectorise over lanes."""
-        by_move = [errors[move][:, None] for move in range(self.moves)]
-        felt = sum_rows([error * layers.readout[:, move] for move, error in enumerate(by_move)])
+        felt = sum_rows([error * layers.readout[:, move] for move, error in enumerate(_columns(errors))])
         embedding = materialise(felt * (1 - hidden * hidden))
-        by_position = jnp.moveaxis(errors, 0, 1)
-        readout = sum_rows(hidden[:, :, None] * by_position[:, None])
-        return Layers(embedding, *materialise((sum_rows(embedding), readout, sum_rows(by_position))))
-
-    def tabulate(self, layers: Layers) -> tuple[Array, Float32[Array, "moves positions *lanes"]]:
-        """Hidden activity and the chance of each move at every position."""
-        hidden, logits = self.forward(layers)
-        odds = softmax_odds(logits)
-        return hidden, materialise(odds * materialise(1 / sum_rows(odds)))
+        readout = sum_of_products(hidden[:, :, None], errors[:, None])
+        return Layers(embedding, *materialise((sum_rows(embedding), readout, sum_rows(errors))))
 
     def imitation_gradient(self, parts: Layers, target: Array, only: Array | None) -> Layers:
-        hidden, chances = self.tabulate(parts)
-        share = np.float32(1 / self.positions) if only is None else row_numbers(self.positions, only) == only
-        return self.backward(parts, hidden, materialise(share * (chances - target)))
+        hidden, logits = self.forward(parts)
+        if only is not None:
+            errors = materialise(softmax(own_row(logits, only)) - own_row(target, only))
+            return self.backward(parts, hidden, materialise(jnp.where(self.at(only), errors, np.float32(0))))
+        odds = materialise(jnp.exp(logits - materialise(max_rows(_columns(logits)))))
+        chances = odds * materialise(1 / sum_rows(_columns(odds)))
+        return self.backward(parts, hidden, materialise((chances - target) * np.float32(1 / self.positions)))
+
+    def at(self, position: Array) -> Bool[Array, "positions 1 *lanes"]:
+        """Picks one row of a `Table` in each lane."""
+        return (row_numbers(self.positions, position) == position)[:, None]
+
+
+def _columns(table: Array) -> list[Array]:
+    return [table[:, column : column + 1] for column in range(table.shape[1])]

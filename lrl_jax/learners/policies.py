@@ -23,10 +23,24 @@ def softmax_odds(logits: Float32[Array, "moves *lanes"]) -> Float32[Array, "move
     return materialise(jnp.exp(logits - materialise(max_rows(logits))))
 
 
-def sample(odds: Array | list[Array], uniform: Array) -> tuple[Int32[Array, "*lanes"], Array]:
+def softmax(logits: Float32[Array, "moves *lanes"]) -> Float32[Array, "moves *lanes"]:
+    odds = softmax_odds(logits)
+    return odds * materialise(1 / sum_rows(odds))
+
+
+def sample(odds: Float32[Array, "moves *lanes"], uniform: Array) -> tuple[Int32[Array, "*lanes"], Array]:
     """The move that `uniform` picks, never one of zero odds, and the sum of the odds."""
     *bounds, total = itertools.accumulate(rows(odds))
     return sum_rows([count(uniform * total >= bound) for bound in bounds]), total
+
+
+def draw_move(logits: Array, uniform: Array) -> tuple[Int32[Array, "*lanes"], Array, Float32[Array, "moves *lanes"]]:
+    """A move drawn from the softmax, every move's chance, and ∂ ln π(move) ÷ ∂ logits."""
+    odds = softmax_odds(materialise(logits))
+    action, total = sample(odds, uniform)
+    action, scale = materialise((action, 1 / total))
+    chances = odds * scale
+    return action, chances, (row_numbers(len(logits), action) == action).astype(jnp.float32) - chances
 
 
 @dataclasses.dataclass(frozen=True)
@@ -77,14 +91,15 @@ class Policy:
         return parts
 
     def imitation_gradient(
-        self, parts: Any, target: Float32[Array, "moves situations *lanes"], only: Array | None
+        self, parts: Any, target: Float32[Array, "situations moves *lanes"], only: Array | None
     ) -> Any:
         """The gradient of the cross-entropy from `target`, in the situation numbered `only` or averaged over all."""
         lanes, situations = target.shape[2:], self.situations()
         if only is None:
-            seen = jnp.broadcast_to(situations.reshape(-1, *[1] * len(lanes)), target.shape[1:])
+            seen = jnp.broadcast_to(situations.reshape(-1, *[1] * len(lanes)), (len(target), *lanes))
+            target = jnp.moveaxis(target, 1, 0)
         else:
-            seen, target = situations[only][None], own_row(jnp.moveaxis(target, 1, 0), only)[:, None]
+            seen, target = situations[only][None], own_row(target, only)[:, None]
 
         def cross_entropy(weights: Weights) -> Array:
             log_chances = self.log_probabilities(jnp.expand_dims(weights, len(self.shape)), seen)

@@ -86,7 +86,8 @@ class Learner(Settings):
     """The parts of a `Prior` that mean something to this learner."""
     indexes_by_data: ClassVar[bool] = True
     """If so, it runs on XLA only."""
-    widest_cpu_tile: ClassVar[int] = 64
+    has_large_state: ClassVar[bool] = True
+    """If so, only the narrowest tile of lanes fits a CPU's cache."""
     rounds_between_refills: ClassVar[int] = 64
 
     learning_rate: float = setting(0.1, "The step size.", gt=0)

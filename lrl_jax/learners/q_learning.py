@@ -36,7 +36,6 @@ class QLearning(OnlineLearner):
 
     name = "q_learning"
     prior_parts = ("weights", "rate")
-    widest_cpu_tile = 16
     rounds_between_refills = 256
 
     learning_rate: float = setting(0.5, "The step size.", gt=0)

@@ -1,7 +1,7 @@
 """Episodic REINFORCE (Williams, 1992) on a small network: the second paper's learner.
 
 The policy is fixed within an episode, so it is tabulated once, and an episode only has to gather the
-credit due to each position and move. One backward pass and one step of Adam follow.
+error at each position and move. One backward pass and one step of Adam follow.
 """
 
 from typing import Any, NamedTuple, Self
@@ -14,16 +14,15 @@ from jax import Array, lax
 from jaxtyping import Bool, Float32, Int32, UInt32
 
 from lrl_jax.core.errors import InputError
-from lrl_jax.core.lanes import choose, count, materialise, own_row, row_numbers, rows, sum_rows
+from lrl_jax.core.lanes import choose, count, materialise, own_row, sum_rows
 from lrl_jax.core.randomness import Key
 from lrl_jax.core.settings import is_zero, setting
-from lrl_jax.learners.network import Layers, NetworkPolicy
-from lrl_jax.learners.policies import Weights, sample
+from lrl_jax.learners.adam import adam_step, blank_moments
+from lrl_jax.learners.network import Layers, NetworkPolicy, Table
+from lrl_jax.learners.policies import Weights, draw_move
 from lrl_jax.learners.protocol import Episode, Learner, Prior, Run, Score, Tally, next_start
 from lrl_jax.learners.rounds import SPARSE_ROUND, fading, walk
 from lrl_jax.mazes.maze import Maze, State
-
-Table = Float32[Array, "moves positions *lanes"]
 
 _BASELINE_RATE = 0.05
 _STEPS_PER_CELL = 4  # the length of an episode in a maze that sets no limit
@@ -41,17 +40,27 @@ class NetworkAgent(NamedTuple):
     """The tally, which stops when the agent has learned."""
 
 
-class Experience(NamedTuple):
-    """An episode's sums for each move and position."""
-
-    returns: Table
-    visits: Table | None
-
-
 class _Choice(NamedTuple):
     action: Int32[Array, "*lanes"]
     position: Int32[Array, "*lanes"]
+    chances: Float32[Array, "moves *lanes"]
+    error: Float32[Array, "moves *lanes"]
+    """∂ ln π(action) ÷ ∂ logits."""
     taken: Any = True
+
+
+class _Progress(NamedTuple):
+    """An episode so far. Σₜ Gₜ eₜ is gathered forward, as Σₜ rₜ Dₜ with the trace Dₜ = γ Dₜ₋₁ + eₜ."""
+
+    state: State
+    allowance: Int32[Array, "*lanes"]
+    reward: Float32[Array, "*lanes"]
+    trace: Table
+    gathered: Table | None
+    """The terms that do not wait for the last reward, if there are any."""
+    horizon: Float32[Array, "*lanes"]
+    returns: Float32[Array, "*lanes"]
+    """Σₜ Gₜ, gathered with the trace `horizon` in the same way."""
 
 
 class Reinforce(Learner):
@@ -59,7 +68,6 @@ class Reinforce(Learner):
 
     name = "reinforce"
     prior_parts = ("weights", "rate", "anchor", "stiffness")
-    widest_cpu_tile = 16
     rounds_between_refills = 20
 
     learning_rate: float = setting(0.01, "Adam's step size.", gt=0)
@@ -82,7 +90,7 @@ class Reinforce(Learner):
 
     def start(self, prior: Prior, policy: Any) -> NetworkAgent:
         prior, lanes = jax.tree.map(policy.split, prior), prior.weights.shape[1:]
-        moments = optax.scale_by_adam().init(prior.weights)._replace(count=jnp.zeros(lanes, jnp.int32))  # type: ignore
+        moments = blank_moments(prior.weights)
         blank = (jnp.zeros(lanes, dtype) for dtype in (jnp.float32, jnp.uint32, jnp.bool))
         return NetworkAgent(prior.weights, moments, prior._replace(weights=None), *blank, Tally.zero(lanes))  # type: ignore
 
@@ -92,75 +100,75 @@ class Reinforce(Learner):
     def play(self, maze: Maze, key: Key, run: Run) -> tuple[Run, Episode]:
         agent, state, tally = run
         policy, live = self.policy(maze), self.unfinished(maze, run)
-        hidden, chances = policy.tabulate(agent.layers)
-        state, experience = self.act(maze, chances, state, key, tally.steps, live)
-        errors = self.errors(chances, experience, agent.baseline, jnp.maximum(state.steps, 1))
-        agent = self.update(agent, policy.backward(agent.layers, hidden, errors), live)
+        hidden, logits = policy.forward(agent.layers)
+        state, errors, mean_return = self.act(maze, logits, agent.baseline, state, key, tally.steps, live)
+        agent = self.update(agent, policy.backward(agent.layers, hidden, errors), tally.episodes + 1, live)
         if self.baseline:
-            mean_return = sum_rows(sum_rows(experience.returns)) / jnp.maximum(state.steps, 1)
             agent = agent._replace(baseline=agent.baseline + _BASELINE_RATE * (mean_return - agent.baseline))
         episode = Episode.ending(state, live)
         tally = tally.after(state.steps, episode)
         return Run(self._judge(agent, tally, episode), next_start(maze, key, tally), tally), episode
 
     def act(
-        self, maze: Maze, chances: Table, state: State, key: Key, clock: Array, live: Array
-    ) -> tuple[State, Experience]:
-        """Play one episode. Σₜ Gₜ is gathered forward, as Σₜ rₜ · (the discounted visits so far)."""
+        self, maze: Maze, logits: Table, baseline: Array, state: State, key: Key, clock: Array, live: Array
+    ) -> tuple[State, Table, Array]:
+        """Play an episode: its last state, the loss's derivative by each logit, and the mean return.
+
+        The loss is −(1/T) Σₜ [(Gₜ − b) ln π(aₜ|sₜ) + c·H(π(·|sₜ))].
+        """
         policy, sparse = self.policy(maze), maze.rewards.only_at_the_end
-        limit = _STEPS_PER_CELL * maze.area if maze.step_limit is None else maze.step_limit
-        entries = row_numbers(policy.moves * policy.positions, clock).reshape(chances.shape)
+        length, has_extras = SPARSE_ROUND if sparse else 1, self.baseline or not is_zero(self.entropy_bonus)
 
         def choose_move(here: State, uniform: Array) -> _Choice:
             position = materialise(policy.situation(here))
-            odds = materialise([own_row(chance, position) for chance in rows(chances)])
-            return _Choice(materialise(sample(odds, uniform)[0]), position)
+            action, chances, error = draw_move(own_row(logits, position), uniform)
+            return _Choice(action, position, chances, error)
 
-        def mark(table: Array, choices: list[_Choice], amounts: list[Array]) -> Array:
-            for choice, amount in zip(choices, amounts, strict=True):
-                entry = materialise(choice.action * policy.positions + choice.position)
-                table = jnp.where(entries == entry, table + amount, table)
-            return table
+        def add(table: Array, choice: _Choice, row: Array) -> Array:
+            return table + jnp.where(policy.at(choice.position), materialise(row), np.float32(0))
 
-        def one_round(carry: tuple) -> tuple:
-            here, allowance, reward, trace, returns, visits = carry
-            length = SPARSE_ROUND if sparse else 1
+        def one_round(so_far: _Progress) -> _Progress:
+            here, allowance, reward, trace, gathered, horizon, returns = so_far
             choices, last = walk(maze, here, choose_move, key, clock + here.steps, allowance, length)
             kept, shares = fading(self.discount, [choice.taken for choice in choices])
-            trace = mark(kept * trace, choices, shares)
-            returns = None if sparse else returns + last.reward * trace
-            visits = None if visits is None else mark(visits, choices, [c.taken.astype(jnp.float32) for c in choices])
-            allowance = (allowance - length) * count(~last.ended)
-            return last.state, allowance, reward + last.reward, trace, returns, visits
+            trace, horizon = kept * trace, kept * horizon + sum(shares)
+            for choice, share in zip(choices, shares, strict=True):
+                trace = add(trace, choice, share * choice.error)
+                if gathered is not None and has_extras:
+                    gathered = add(gathered, choice, choice.taken * self._extras(choice, baseline))
+            if gathered is not None and not sparse:
+                gathered += last.reward * trace
+            allowance, returns = (allowance - length) * count(~last.ended), returns + last.reward * horizon
+            return _Progress(last.state, allowance, reward + last.reward, trace, gathered, horizon, returns)
 
-        blank, counts_visits = jnp.zeros_like(chances), self.baseline or not is_zero(self.entropy_bonus)
-        tables = blank, None if sparse else blank, blank if counts_visits else None
-        begin = state, limit * count(live), jnp.zeros(clock.shape, jnp.float32), *tables
-        state, _, reward, trace, returns, visits = lax.while_loop(lambda c: (c[1] > 0).any(), one_round, begin)
-        return state, Experience(reward * trace if sparse else returns, visits)
+        limit = _STEPS_PER_CELL * maze.area if maze.step_limit is None else maze.step_limit
+        zero, blank = jnp.zeros(clock.shape, jnp.float32), jnp.zeros_like(logits)
+        begin = _Progress(
+            state, limit * count(live), zero, blank, blank if has_extras or not sparse else None, zero, zero
+        )
+        end = lax.while_loop(lambda so_far: (so_far.allowance > 0).any(), one_round, begin)
+        per_step = materialise(1 / jnp.maximum(end.state.steps, 1).astype(jnp.float32))
+        ascent = (end.reward * end.trace if sparse else 0) + (0 if end.gathered is None else end.gathered)
+        return end.state, materialise(-per_step * ascent), per_step * end.returns
 
-    def errors(self, chances: Table, experience: Experience, baseline: Array, steps: Array) -> Table:
-        """The derivative by each logit of the loss −(1/T) Σₜ [(Gₜ − b) ln π(aₜ|sₜ) + c·H(π(·|sₜ))]."""
-        credit, visits = experience
-        if self.baseline:
-            credit = credit - baseline * visits
-        errors = chances * materialise(sum_rows(credit)) - credit
-        if not is_zero(self.entropy_bonus):
-            surprise = jax.scipy.special.entr(chances)
-            errors -= self.entropy_bonus * sum_rows(visits) * (surprise - chances * sum_rows(surprise))  # type: ignore
-        return materialise(errors * materialise(1 / steps.astype(jnp.float32)))
+    def _extras(self, choice: _Choice, baseline: Array) -> Array:
+        """One step's derivative of −b ln π(a|s) + c·H(π(·|s)) by its logits."""
+        extras = -baseline * choice.error
+        if is_zero(self.entropy_bonus):
+            return extras
+        surprise = jax.scipy.special.entr(choice.chances)
+        return extras + self.entropy_bonus * (surprise - choice.chances * sum_rows(surprise))
 
-    def update(self, agent: NetworkAgent, gradient: Layers, live: Array) -> NetworkAgent:
+    def update(self, agent: NetworkAgent, gradient: Layers, number: Array, live: Array) -> NetworkAgent:
         """One step of Adam. The prior's rate scales the step, since Adam would undo a scaled gradient."""
         layers, prior = agent.layers, agent.prior
         if prior.anchor is not None:
             pull = jax.tree.map(lambda k, w, anchor: k * (w - anchor), prior.stiffness, layers, prior.anchor)
             gradient = optax.tree.add(gradient, pull)
-        direction, moments = optax.scale_by_adam().update(gradient, agent.moments)
+        change, moments = adam_step(gradient, agent.moments, number, jnp.where(live, self.learning_rate, np.float32(0)))
         if prior.rate is not None:
-            direction = optax.tree.mul(direction, prior.rate)
-        step_size = materialise(jnp.where(live, self.learning_rate, np.float32(0)))
-        return agent._replace(layers=jax.tree.map(lambda w, d: w - step_size * d, layers, direction), moments=moments)
+            change = optax.tree.mul(change, prior.rate)
+        return agent._replace(layers=optax.tree.add(layers, change), moments=moments)
 
     def _judge(self, agent: NetworkAgent, tally: Tally, episode: Episode) -> NetworkAgent:
         recent = agent.recent << 1 | (episode.par > 0).astype(jnp.uint32)

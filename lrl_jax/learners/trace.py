@@ -9,10 +9,10 @@ from jax import Array
 from jaxtyping import Float32, Int32
 
 from lrl_jax.core.errors import InputError
-from lrl_jax.core.lanes import materialise, row_numbers, weigh_rows
+from lrl_jax.core.lanes import materialise, weigh_rows
 from lrl_jax.core.settings import is_zero, setting
 from lrl_jax.learners.online import OnlineLearner
-from lrl_jax.learners.policies import LinearPolicy, Policy, sample, softmax_odds
+from lrl_jax.learners.policies import LinearPolicy, Policy, draw_move
 from lrl_jax.learners.protocol import Prior
 from lrl_jax.learners.rounds import SPARSE_ROUND, fading
 from lrl_jax.mazes.maze import Maze, State, Transition
@@ -42,6 +42,7 @@ class Trace(OnlineLearner):
 
     name = "trace"
     indexes_by_data = False
+    has_large_state = False
 
     learning_rate: float = setting(0.25, "The step size: the first paper's α.", gt=0)
     discount: float = setting(0.9, "The trace's decay γ.", ge=0, le=1)
@@ -62,11 +63,8 @@ class Trace(OnlineLearner):
         """Draw a move from π(· | state) with `uniform`, a number in [0, 1)."""
         policy = self._policy(moves=agent.weights.shape[1])
         inputs, sharpness = policy.inputs(state.view), _sharpness(agent.prior, state)
-        odds = softmax_odds(materialise(sharpness * policy.logits_of(agent.weights, inputs, state.view)))
-        action, total = sample(odds, uniform)
-        action, scale = materialise((action, 1 / total))
-        chosen = (row_numbers(policy.moves, action) == action).astype(jnp.float32)
-        return Choice(action, inputs, sharpness * (chosen - odds * scale))
+        action, _, error = draw_move(sharpness * policy.logits_of(agent.weights, inputs, state.view), uniform)
+        return Choice(action, inputs, sharpness * error)
 
     @jax.jit
     def update(self, agent: TraceAgent, transition: Transition, *choices: Choice) -> TraceAgent:

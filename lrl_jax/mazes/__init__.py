@@ -1,6 +1,7 @@
 """Mazes as arrays, the families that make them, and files that hold them."""
 
 from lrl_jax.mazes.built_mazes import PerfectMazes, Rooms
+from lrl_jax.mazes.changing import DriftingGoal, GrowingMazes, SwitchingGoal
 from lrl_jax.mazes.family import Family
 from lrl_jax.mazes.files import (
     MazeFiles,
@@ -19,14 +20,18 @@ from lrl_jax.mazes.paths import distances_to_goal
 from lrl_jax.mazes.random_mazes import RandomMazes
 
 FAMILIES: dict[str, type[Family]] = {
-    family.name: family for family in (RandomMazes, MovingGoal, PerfectMazes, Rooms, MazeFiles)
+    family.name: family
+    for family in (RandomMazes, MovingGoal, PerfectMazes, Rooms, MazeFiles, DriftingGoal, SwitchingGoal, GrowingMazes)
 }
 
 __all__ = [
     "FAMILIES",
     "MOVES",
     "Cell",
+    "DriftingGoal",
     "Family",
+    "GrowingMazes",
+    "SwitchingGoal",
     "Layout",
     "Maze",
     "MazeFiles",

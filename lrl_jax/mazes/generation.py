@@ -7,7 +7,7 @@ import numpy as np
 from jax import Array, lax
 from jaxtyping import Int32, UInt8
 
-from lrl_jax.core.lanes import bit, choose, count, materialise, row_numbers
+from lrl_jax.core.lanes import bit, choose, count, materialise, row_numbers, transpose
 from lrl_jax.core.randomness import Key, derive, uniforms
 from lrl_jax.mazes.maze import KIND_SHIFT, Cell, Maze
 from lrl_jax.mazes.packing import neighbours, pack_cells
@@ -71,5 +71,5 @@ def draw_until_solvable(
     begin = jnp.int32(0), jnp.zeros((size, size, *start.shape), jnp.int32), jnp.full(start.shape, UNSOLVED, jnp.int32)
     _, cells, shortest = lax.while_loop(lambda s: (s[0] < MAX_DRAWS) & (s[2] == UNSOLVED).any(), redraw, begin)
     ones = jnp.ones(start.shape, jnp.int32)
-    cells = jnp.moveaxis(cells, (0, 1), (-2, -1))
+    cells = transpose(cells.reshape(size * size, *start.shape)).reshape(*start.shape, size, size)
     return Maze(cells, start[..., None], shortest[..., None], ones, ones * size * size, moves=moves)

@@ -28,7 +28,9 @@ PUBLISHED = {  # steps to the 50th goal; size 8 is the mean of Table 1's five ma
 
 def specs(seeds: range) -> dict[str, Spec]:
     methods = [METHODS[name]() for name in ("none", *BIASED, *CONTROLS)]
-    small = Spec(seeds=seeds, repeats=10, record=["curves"], tasks=RandomMazes(targets=5), learner=Trace(), transfer=methods)
+    small = Spec(
+        seeds=seeds, repeats=10, record=["curves"], tasks=RandomMazes(targets=5), learner=Trace(), transfer=methods
+    )
     large = small.replace(tasks=RandomMazes(), transfer=methods[:4], axes={"size": [10, 20, 30]})
     return {
         "table1": small.replace(record=["curves", "prior"]),
@@ -44,7 +46,10 @@ def rows(results: Results) -> list[Row]:
     for experiment, size, table in tables:
         for method in table["method"].values.tolist():
             runs = table.sel({"method": method})
-            figures, censored = estimate(_replications(runs["steps"])), float((runs["censored"] | runs["non_finite"]).mean())
+            figures, censored = (
+                estimate(_replications(runs["steps"])),
+                float((runs["censored"] | runs["non_finite"]).mean()),
+            )
             found.append(Row(experiment, str(size), method, PUBLISHED[size].get(method), *figures, censored))
     return found
 
@@ -83,7 +88,8 @@ def claims(results: Results) -> list[Claim]:
             "Biases from 8×8 mazes help in larger ones.",
             verdict(*(each.high < 1 for each in carried.values())),
             f"{sum(each.high < 1 for each in carried.values())} of {len(carried)} cells beat learning from scratch. At 30×30: "
-            + ", ".join(f"{method} {times(carried[30, method])}" for method in BIASED) + ".",
+            + ", ".join(f"{method} {times(carried[30, method])}" for method in BIASED)
+            + ".",
         ),
         Claim(
             "Some weights are alike in every maze, and others depend on the maze.",

@@ -18,7 +18,11 @@ def pictures(results: Results) -> list[Picture]:
     return [
         Picture("curves_8.png", f"{band}, in 8×8 mazes (the paper's Figure 8).", _curves(results["table1"])),
         Picture("curves_30.png", f"{band}, in 30×30 mazes (Figure 9).", _curves(results["table2"].sel(size=30))),
-        Picture("weight_ranges.png", "How far each standardised weight ranges over 10 sources (Figure 4).", _ranges(results["table1"])),
+        Picture(
+            "weight_ranges.png",
+            "How far each standardised weight ranges over 10 sources (Figure 4).",
+            _ranges(results["table1"]),
+        ),
         Picture("biases.png", "The two biases, averaged over replications.", _biases(results["table1"])),
     ]
 
@@ -36,7 +40,9 @@ def _curves(table: xr.Dataset) -> Figure:
     figure = Figure((7, 4), layout="constrained")
     ax = figure.subplots()
     for colour, (method, line) in zip(COLOURS, _LINES.items(), strict=False):
-        lengths = table["episode_steps"].sel({"method": method}).fillna(np.inf).values.reshape(-1, table.sizes["episode"])
+        lengths = (
+            table["episode_steps"].sel({"method": method}).fillna(np.inf).values.reshape(-1, table.sizes["episode"])
+        )
         low, median, high = np.quantile(lengths, [0.25, 0.5, 0.75], axis=0, method="nearest")
         ax.plot(table["episode"], median, line, color=colour, label=method)
         ax.fill_between(table["episode"], low, high, color=colour, alpha=0.12, linewidth=0)
@@ -51,9 +57,17 @@ def _ranges(table: xr.Dataset) -> Figure:
     figure = Figure((7, 3.5), layout="constrained")
     ax = figure.subplots()
     rank = np.arange(1, len(order) + 1)
-    ax.vlines(rank, *np.quantile(ranges[:, order], [0.1, 0.9], axis=0), color=COLOURS[0], alpha=0.4, label="80% of replications")
+    ax.vlines(
+        rank,
+        *np.quantile(ranges[:, order], [0.1, 0.9], axis=0),
+        color=COLOURS[0],
+        alpha=0.4,
+        label="80% of replications",
+    )
     ax.plot(rank, ranges.mean(0)[order], ".", color=COLOURS[0], label="mean")
-    ax.set(xlabel="weights, from the least to the most dependent on the maze", ylabel="max − min over sources", ylim=(0, 1))
+    ax.set(
+        xlabel="weights, from the least to the most dependent on the maze", ylabel="max − min over sources", ylim=(0, 1)
+    )
     ax.legend(frameon=False)
     return figure
 

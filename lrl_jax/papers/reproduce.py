@@ -37,7 +37,9 @@ def reproduce(names: Sequence[str], out: Path, seed: int = 0, replications: int 
     if replications is not None and replications < 2:
         raise InputError(f"replications = {replications}: an interval needs at least 2.")
     first, console = seed * _SEED_STRIDE % _SEED_RANGE, Console(highlight=False)
-    plans = {name: PAPERS[name].specs(range(first, first + (replications or PAPERS[name].replications))) for name in names}
+    plans = {
+        name: PAPERS[name].specs(range(first, first + (replications or PAPERS[name].replications))) for name in names
+    }
     runs = {name: sum(measure(spec).runs for spec in specs.values()) for name, specs in plans.items()}
     out.mkdir(parents=True, exist_ok=True)
 

@@ -36,10 +36,24 @@ class IdealChainAllStates(IdealChain):
 def specs(seeds: range) -> dict[str, Spec]:
     methods = [NoTransfer(), WarmStart(), VPC(), VpcExclusive(), VpcAllStates(), IdealChainAllStates()]
     learner, rates = Reinforce(source_learning_rate=0.01), {"learning_rate": [0.01, TUNED_RATE]}
-    curse = Spec(seeds=seeds, tasks=MovingGoal(goal="4-4", source_goals=("2-2", "6-6")), learner=learner, transfer=methods, axes=rates, record=["transfer"])
-    corners = curse.replace(tasks=MovingGoal(), learner=learner.replace(max_episodes=2000), axes={"goal": GOALS, **rates})
+    curse = Spec(
+        seeds=seeds,
+        tasks=MovingGoal(goal="4-4", source_goals=("2-2", "6-6")),
+        learner=learner,
+        transfer=methods,
+        axes=rates,
+        record=["transfer"],
+    )
+    corners = curse.replace(
+        tasks=MovingGoal(), learner=learner.replace(max_episodes=2000), axes={"goal": GOALS, **rates}
+    )
     cursed = curse.replace(tasks=MovingGoal(goal="4-4", source_goals=("2-2",)), transfer=[WarmStart()], axes={})
-    pictured = {"seeds": seeds[:PICTURED_SEEDS], "record": ["ends", "prior", "transfer"], "axes": {}, "learner": learner.replace(stop_when_learned=False)}
+    pictured = {
+        "seeds": seeds[:PICTURED_SEEDS],
+        "record": ["ends", "prior", "transfer"],
+        "axes": {},
+        "learner": learner.replace(stop_when_learned=False),
+    }
     return {
         "curse": curse.replace(transfer=methods[:1] + methods[2:]),
         "curse_warm": cursed,
@@ -47,7 +61,9 @@ def specs(seeds: range) -> dict[str, Spec]:
         "adjacent": corners.replace(tasks=MovingGoal(source_goals=ADJACENT), transfer=[VPC()], axes={"goal": GOALS}),
         "curse_ends": curse.replace(transfer=[NoTransfer(), VPC()], **pictured),
         "curse_warm_ends": cursed.replace(**pictured),
-        "corners_ends": corners.replace(tasks=MovingGoal(goal="3-6"), transfer=[*methods[:3], VpcAllStates()], **pictured),
+        "corners_ends": corners.replace(
+            tasks=MovingGoal(goal="3-6"), transfer=[*methods[:3], VpcAllStates()], **pictured
+        ),
     }
 
 
@@ -78,7 +94,10 @@ def claims(results: Results) -> list[Claim]:
     chained = corners.sel({"method": "vpc"}, drop=True).rename(goal="method")
     slower = [ratio(chained, "3-6", goal, "episodes") for goal in GOALS[:-1]]
     links = results["corners"].isel(goal=0, learning_rate=0).mean("seed")
-    residual, to_ideal = links["chain_residual"].isel(link=-1).to_series(), links["chain_to_ideal"].sel({"method": "vpc"}).values
+    residual, to_ideal = (
+        links["chain_residual"].isel(link=-1).to_series(),
+        links["chain_to_ideal"].sel({"method": "vpc"}).values,
+    )
     return [
         Claim(
             "The winner's curse: an agent that has mastered one goal fails to learn another.",
@@ -133,7 +152,10 @@ def _tables(results: Results) -> dict[str, xr.Dataset]:
         return xr.concat([part[["episodes", "steps", "censored", "non_finite"]] for part in parts], "method")
 
     curse = table(results["curse"], results["curse_warm"]).expand_dims(goal=["4-4"])
-    return {"curse": curse, "corners": table(results["corners"], results["adjacent"].assign_coords(method=["vpc_adjacent"]))}
+    return {
+        "curse": curse,
+        "corners": table(results["corners"], results["adjacent"].assign_coords(method=["vpc_adjacent"])),
+    }
 
 
 PAPER = Paper("Doyle, Guériau and Dusparic: Variational Policy Chaining", 400, specs, rows, claims, pictures)

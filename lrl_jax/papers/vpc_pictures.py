@@ -22,15 +22,23 @@ def pictures(results: Results) -> list[Picture]:
     ends = f"Where the first {corners.sizes['episode']:,} episodes of {corners.sizes['seed']} seeds end, in per cent"
     return [
         Picture("ends_curse.png", f"{ends}, once the goal has moved to 4-4 (the paper's Figure 3).", _ends(curse)),
-        Picture("ends_corners.png", f"{ends}, for goal 3-6 after the four corners (Figure 4).", _ends(corners["end_cell"][:3])),
-        Picture("chain.png", "One seed's chain of the four corners, beside the ideal chain (Figure 1).", _chains(corners)),
+        Picture(
+            "ends_corners.png",
+            f"{ends}, for goal 3-6 after the four corners (Figure 4).",
+            _ends(corners["end_cell"][:3]),
+        ),
+        Picture(
+            "chain.png", "One seed's chain of the four corners, beside the ideal chain (Figure 1).", _chains(corners)
+        ),
     ]
 
 
 def _ends(end_cell: xr.DataArray) -> Figure:
     figure = Figure((11, 3.8), layout="constrained")
     for ax, cells in zip(figure.subplots(1, len(end_cell)), end_cell, strict=True):
-        shares = 100 * np.bincount(cells.values.astype(int).ravel(), minlength=_SIDE**2).reshape(_SIDE, _SIDE) / cells.size
+        shares = (
+            100 * np.bincount(cells.values.astype(int).ravel(), minlength=_SIDE**2).reshape(_SIDE, _SIDE) / cells.size
+        )
         image = ax.imshow(shares, cmap="Blues", norm="symlog", vmin=0, vmax=100)
         for row, column in np.argwhere(shares >= 0.5):
             colour = "white" if shares[row, column] > 15 else "black"
@@ -42,7 +50,10 @@ def _ends(end_cell: xr.DataArray) -> Figure:
 
 def _chains(corners: xr.Dataset) -> Figure:
     maze = MovingGoal(goal="3-6").maze()
-    room, policy = maze.replace(cells=np.where(maze.kinds == Cell.GOAL, maze.cells & (1 << KIND_SHIFT) - 1, maze.cells)), Reinforce().policy(maze)
+    room, policy = (
+        maze.replace(cells=np.where(maze.kinds == Cell.GOAL, maze.cells & (1 << KIND_SHIFT) - 1, maze.cells)),
+        Reinforce().policy(maze),
+    )
     weights = corners["prior_weights"].isel(seed=0)
     ideal = np.asarray(jax.jit(ideal_chain, static_argnums=0)(policy, maze)).T.reshape(_SIDE - 2, _SIDE - 2, -1)
     maps = {

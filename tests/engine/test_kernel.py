@@ -5,9 +5,9 @@ import pytest
 
 import lrl_jax
 from lrl_jax.engine import backends, xla
-from lrl_jax.engine.queue import Plan, Recording, begin, work_through
+from lrl_jax.engine.queue import Plan, Queue, Recording, work_through
 from lrl_jax.engine.unroll import Table, entries, unrolled_round
-from lrl_jax.experiment.learning import Request, queue_of
+from lrl_jax.experiment.learning import Request, runs_of
 from lrl_jax.experiment.sources import target_tasks
 from lrl_jax.learners import Prior, Trace
 from lrl_jax.mazes import RandomMazes
@@ -25,14 +25,14 @@ READINGS = {
 }
 
 
-def queue_for(reading):
+def runs_for(reading):
     learner, family, prior = READINGS[reading]
-    return queue_of([Request(learner, target_tasks(family, np.arange(LANES), [0]), prior)])
+    return runs_of([Request(learner, target_tasks(family, np.arange(LANES), [0]), prior)])
 
 
 @pytest.mark.parametrize("reading", READINGS)
 def test_the_unrolled_round_equals_the_plain_one(reading):
-    job, run = jax.jit(begin)(queue_for(reading), np.arange(LANES))
+    job, run = jax.jit(Queue.begin)(backends.sample_queue(runs_for(reading)), np.arange(LANES))
     run, _ = jax.jit(xla.advance, static_argnums=(2, 3))(job, run, 10, False)
     play = unrolled_round(job, run, lambda value: jnp.broadcast_to(value, LANES))
     parts, lanes = jax.tree.map(
@@ -54,8 +54,8 @@ def test_the_unrolled_round_equals_the_plain_one(reading):
 def test_the_kernel_lowers_for_cuda(reading, episodes):
     from lrl_jax.engine import kernel
 
-    plan = Plan(kernel.advance, 256, 64, Recording(episodes=episodes))
-    traced = jax.jit(work_through, static_argnums=0).trace(plan, queue_for(reading), np.int32(LANES))
+    plan = Plan(kernel.advance, 256, 64, Recording(episodes=episodes), 7 + 3 * episodes)
+    traced = jax.jit(work_through, static_argnums=0).trace(plan, backends.sample_queue(runs_for(reading)))
     assert "mosaic_gpu" in traced.lower(lowering_platforms=("cuda",)).as_text()
 
 
@@ -93,4 +93,4 @@ def test_a_kernel_is_chosen_only_if_it_passes_the_check(monkeypatch, maze_spec, 
 def test_the_kernel_agrees_with_xla_on_a_gpu(reading):
     from lrl_jax.engine import kernel
 
-    assert backends.agreeing_share(kernel.advance, queue_for(reading), logged=True) >= 0.97
+    assert backends.agreeing_share(kernel.advance, runs_for(reading), logged=True) >= 0.97
