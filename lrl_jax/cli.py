@@ -89,9 +89,34 @@ def maze(
     format: str | None = None,
     start: str | None = None,
     goal: str | None = None,
+    scenario: int | None = None,
 ) -> None:
-    """Draw and check a maze file."""
-    raise NotImplementedError
+    """Draw and check a maze file.
+
+    Args:
+        file: A maze in any of the formats that docs/mazes.md lists.
+        moves: Straight moves only, or diagonals too. By default the format's own.
+        json: Print only JSON.
+        format: The format, where it cannot be recognised.
+        start: ROW-COLUMN of the start, counted from 0.
+        goal: ROW-COLUMN of the goal.
+        scenario: Which line of a .scen file to use, counted from 0.
+    """
+    from lrl_jax.mazes import draw_text, read_layout
+    from lrl_jax.mazes.describe import describe
+
+    facts = describe(file, format=format, moves=moves, start=start, goal=goal, scenario=scenario)
+    if json:
+        print(json_text.dumps(facts))
+        return
+    print(draw_text(read_layout(file, format, start=start, goal=goal, scenario=scenario)).rstrip("\n"))
+    print(f"{facts['height']}×{facts['width']} cells, {facts['moves']} moves.", end=" ")
+    if facts["shortest_path"] is None:
+        print("It marks no start or no goal: give --start and --goal.")
+    else:
+        print(
+            f"The shortest path takes {facts['shortest_path']} moves; the shortest length is {facts['shortest_length']:.2f}."
+        )
 
 
 def bench(seeds: int | None = None, backend: Literal["auto", "xla", "kernel"] = "auto", json: bool = False) -> None:

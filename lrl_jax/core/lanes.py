@@ -40,7 +40,9 @@ def keep_vectorised(counter: Int32[Array, "..."]) -> Int32[Array, "..."]:
 
 
 def rows(array: Array | Sequence[Array]) -> list[Array]:
-    return [array[row] for row in range(len(array))]
+    if isinstance(array, Sequence):
+        return list(array)
+    return [lax.index_in_dim(array, row, keepdims=False) for row in range(len(array))]
 
 
 def row_numbers(count: int, like: Array) -> Array:
@@ -55,8 +57,8 @@ def sum_rows(array: Array | Sequence[Array]) -> Array:
 
 def weigh_rows(factors: Array | Sequence[Array], array: Array | Sequence[Array], start: Array) -> Array:
     """`start` + Σ factors[i] · array[i], as a chain of fused multiply-adds."""
-    for row in range(len(array)):
-        start = start + factors[row] * array[row]
+    for factor, row in zip(rows(factors)[: len(array)], rows(array), strict=True):
+        start = start + factor * row
     return start
 
 

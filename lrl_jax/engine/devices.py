@@ -3,6 +3,7 @@
 import functools
 import math
 import os
+import threading
 from collections.abc import Callable, Hashable
 from typing import Any
 
@@ -48,7 +49,9 @@ def device_kind() -> str:
 def spread(function: Callable[..., Any], fixed: Hashable, *arguments: Any) -> Any:
     """`function(fixed, *arguments)` on each device, for arguments whose first axis is the devices."""
     leaves, structure = jax.tree.flatten(arguments)
-    compiled = _compile(function, fixed, structure, tuple((leaf.shape, leaf.dtype) for leaf in leaves))
+    identity = function, fixed, structure, tuple((leaf.shape, leaf.dtype) for leaf in leaves)
+    with _lock_for(identity):
+        compiled = _compile(*identity)
     return compiled(*arguments)
 
 
@@ -75,6 +78,12 @@ def capacity_for(count: int, row_bytes: int, free_bytes: int = 1 << 22) -> int:
 
 def row_bytes(batch: Any) -> int:
     return sum(leaf.dtype.itemsize * math.prod(leaf.shape[1:]) for leaf in jax.tree.leaves(batch))
+
+
+@functools.lru_cache(maxsize=256)
+def _lock_for(identity: Hashable) -> threading.Lock:
+    """Threads that want the same code wait for one compilation."""
+    return threading.Lock()
 
 
 @functools.lru_cache(maxsize=256)

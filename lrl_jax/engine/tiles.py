@@ -23,7 +23,9 @@ def map_in_tiles(function: Callable[..., Any], shared: Any, *batches: Any, cpu_w
     leaves, structure = jax.tree.flatten((shared, batches))
     shared_count = len(jax.tree.leaves(shared))
     shapes = tuple((leaf.shape[number >= shared_count :], leaf.dtype) for number, leaf in enumerate(leaves))
-    compiled, width, row_bytes = _prepare(function, structure, shapes, shared_count, cpu_width)
+    compiled, width, row_bytes, results_shape = _prepare(function, structure, shapes, shared_count, cpu_width)
+    if not jax.tree.leaves(results_shape):
+        return results_shape
     total, hands = len(leaves[-1]), devices.device_count()
     counts = np.array([len(range(device, total, hands)) for device in range(hands)], np.int32)
     capacity = max(width, devices.capacity_for(int(counts.max()), row_bytes))
@@ -42,7 +44,7 @@ def map_in_tiles(function: Callable[..., Any], shared: Any, *batches: Any, cpu_w
 @functools.lru_cache(maxsize=256)
 def _prepare(
     function: Callable[..., Any], structure: Any, shapes: tuple, shared_count: int, cpu_width: int
-) -> tuple[Any, int, int]:
+) -> tuple[Any, int, int, Any]:
     width, most_bytes = (cpu_width, _CPU_TILE_BYTES) if devices.on_cpu() else (_GPU_WIDTH, _GPU_TILE_BYTES)
     leaves = [
         jax.ShapeDtypeStruct((width,) * (n >= shared_count) + shape, dtype) for n, (shape, dtype) in enumerate(shapes)
@@ -50,8 +52,9 @@ def _prepare(
     shared, batches = jax.tree.unflatten(structure, leaves)
     compiled = jax.jit(function)
     with jax.enable_x64(False):
-        row_bytes = devices.row_bytes((batches, compiled.eval_shape(shared, *batches)))
-    return compiled, min(width, 1 << max(0, (most_bytes // row_bytes).bit_length() - 1)), row_bytes
+        results = compiled.eval_shape(shared, *batches)
+    row_bytes = devices.row_bytes((batches, results))
+    return compiled, min(width, 1 << max(0, (most_bytes // row_bytes).bit_length() - 1)), row_bytes, results
 
 
 def _each_tile(fixed: tuple[Any, int], shared: Any, batches: tuple, count: Array) -> Any:

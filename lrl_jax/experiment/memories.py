@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import operator
 from typing import Any
 
 import jax
@@ -42,11 +43,17 @@ class Memories:
     def absorb(self, request: Request, results: Results) -> None:
         """Absorb the first repeat of each of the request's tasks, in order."""
         method, outcomes = self.method.as_arrays(), outcomes_of(request, results, bool(self.method.needs))
-        absorb_each = _absorb_and_read if self.keeps_readings else _absorb
-        self.memory, self.notes, readings = map_in_tiles(
-            absorb_each, method, self.memory, self.notes, outcomes, cpu_width=lane_counts()[0]
-        )
-        self.readings += [readings] if readings else []
+        if self.memory is None:
+            self.memory = map_in_tiles(_init, method, outcomes.initial_weights[:, 0])
+        if self.keeps_readings and self.notes is None:
+            self.notes = map_in_tiles(_first_notes(self.policy), method, self.memory)
+        # A method that needs more than weights is slow to compile, so its code must not depend on the task count.
+        tasks = request.tasks.shape[1]
+        for part in [slice(task, task + 1) for task in range(tasks)] if method.needs else [slice(tasks)]:
+            arguments = self.memory, self.notes, jax.tree.map(operator.itemgetter((slice(None), part)), outcomes)
+            absorb = _absorb_and_read if self.keeps_readings else _absorb
+            self.memory, self.notes, readings = map_in_tiles(absorb, method, *arguments, cpu_width=lane_counts()[0])
+            self.readings += [readings] if readings else []
         self.steps = self.steps + outcomes.steps.sum(1, dtype=np.int64)
 
     def prior(self, method: Method | None = None) -> Prior:
@@ -99,6 +106,11 @@ def _priors(shape: tuple[int, ...]) -> Any:
     return jax.vmap(lambda method, memory: full_prior(method.prior(memory), shape), (None, 0))
 
 
+@functools.cache
+def _first_notes(policy: Policy) -> Any:
+    return jax.vmap(lambda method, memory: method.first_notes(memory, policy), (None, 0))
+
+
 def _absorb_in_turn(reads: bool, method: Method, memory: Memory, notes: Any, outcomes: Outcome) -> tuple:
     def absorb_one(carry: tuple, outcome: Outcome) -> tuple[tuple, Readings]:
         before, notes = carry
@@ -107,11 +119,10 @@ def _absorb_in_turn(reads: bool, method: Method, memory: Memory, notes: Any, out
         notes, readings = method.read(before, after, outcome, notes) if reads else (None, {})
         return (after, notes), readings
 
-    memory = method.init(outcomes.initial_weights[0]) if memory is None else memory
-    notes = method.first_notes(memory, outcomes.policy) if reads and notes is None else notes
     (memory, notes), readings = lax.scan(absorb_one, (memory, notes), outcomes)
     return memory, notes, readings
 
 
+_init = jax.vmap(lambda method, weights: method.init(weights), (None, 0))
 _absorb = jax.vmap(functools.partial(_absorb_in_turn, False), (None, 0, 0, 0))
 _absorb_and_read = jax.vmap(functools.partial(_absorb_in_turn, True), (None, 0, 0, 0))

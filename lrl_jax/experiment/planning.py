@@ -17,7 +17,7 @@ from lrl_jax.learners import Learner, Policy
 from lrl_jax.learners.policies import PositionPolicy
 from lrl_jax.learners.protocol import MAX_STEPS
 from lrl_jax.mazes import Family, Maze
-from lrl_jax.transfer import Chain, Method
+from lrl_jax.transfer import Chain, MetaPrior, Method
 
 MAX_RESULT_BYTES = 8 << 30
 
@@ -136,9 +136,11 @@ def _check(point: Point) -> None:
     area = max(math.prod(family.shape), math.prod(family.source_shape))
     if max(each.most_steps(area, family.step_limit) for each in (learner, learner.for_sources())) > MAX_STEPS:
         raise InputError(f"A run could take over {MAX_STEPS:,} steps: lower budget, max_episodes or step_limit.")
-    takes_sources = lifetime is None and method.uses_sources and family.source_count
+    takes_sources = isinstance(method, MetaPrior) or (lifetime is None and method.uses_sources and family.source_count)
     if takes_sources and isinstance(policy, PositionPolicy) and family.source_shape != family.shape:
         raise method.refuse(learner, "its weights belong to positions, so source_size must equal size")
+    if isinstance(method, MetaPrior) and not family.source_count:
+        raise InputError("method 'meta_prior' needs source tasks to train on.")
     if chain_file := getattr(method, "chain_file", None):
         if lifetime is not None and lifetime.renewal != "continual":
             raise InputError("chain_file goes only with renewal = 'continual', since a cycle starts a new chain.")

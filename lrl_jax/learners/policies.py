@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 import math
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import jax
 import jax.numpy as jnp
@@ -12,7 +12,7 @@ from jax import Array
 from jaxtyping import Float32, Int32
 
 from lrl_jax.core.lanes import count, materialise, max_rows, own_row, row_numbers, rows, sum_rows, weigh_rows
-from lrl_jax.core.randomness import Key, uniforms
+from lrl_jax.core.randomness import Key
 from lrl_jax.mazes.maze import CONSTANT_SHIFT, INPUTS, SEEN_SHIFT, Maze, State, blocked_moves, obstacles_seen
 
 Weights = Float32[Array, "*weights"]

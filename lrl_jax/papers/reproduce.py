@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -16,9 +17,10 @@ from lrl_jax.core.errors import InputError
 from lrl_jax.experiment.chunks import versions
 from lrl_jax.experiment.planning import measure
 from lrl_jax.experiment.progress import progress_bar
+from lrl_jax.experiment.spec import Spec
 from lrl_jax.experiment.sweep import fill
 from lrl_jax.papers import bias, vpc
-from lrl_jax.papers.findings import Claim, Row
+from lrl_jax.papers.findings import Claim, Results, Row
 
 PAPERS = {"bias": bias.PAPER, "vpc": vpc.PAPER}
 
@@ -29,6 +31,7 @@ _TITLES = {
     "corners": "Four corners: episodes to learn",
 }
 _STYLES = {"holds": "green", "partly holds": "yellow", "fails": "red"}
+_THREADS = 4
 _SEED_STRIDE, _SEED_RANGE = 1_000_003, 3 * 10**9  # settings are tuned on seeds above this range
 
 
@@ -40,14 +43,11 @@ def reproduce(names: Sequence[str], out: Path, seed: int = 0, replications: int 
     plans = {
         name: PAPERS[name].specs(range(first, first + (replications or PAPERS[name].replications))) for name in names
     }
-    runs = {name: sum(measure(spec).runs for spec in specs.values()) for name, specs in plans.items()}
-    out.mkdir(parents=True, exist_ok=True)
+    found = _run_all(plans, out)
 
     rows, papers = [], []
     for name, specs in plans.items():
-        paper = PAPERS[name]
-        with progress_bar(runs[name], title=name) as advance:
-            results = {part: fill(spec, None, progress=advance).dataset() for part, spec in specs.items()}
+        paper, results = PAPERS[name], found[name]
         own_rows, claims, pictures = paper.rows(results), paper.claims(results), paper.pictures(results)
         _show(console, paper.title, own_rows, claims)
         for picture in pictures:
@@ -68,6 +68,23 @@ def reproduce(names: Sequence[str], out: Path, seed: int = 0, replications: int 
     console.print(f"\nWrote {out / 'paper.csv'} and {out / 'report.html'}", markup=False, soft_wrap=True)
 
 
+def _run_all(plans: dict[str, dict[str, Spec]], out: Path) -> dict[str, Results]:
+    """Compiling takes one core, so several specs are under way at once."""
+    total = sum(measure(spec).runs for specs in plans.values() for spec in specs.values())
+    out.mkdir(parents=True, exist_ok=True)
+    with progress_bar(total) as advance, ThreadPoolExecutor(_THREADS) as pool:
+        futures = {
+            name: {part: pool.submit(fill, spec, None, progress=advance) for part, spec in specs.items()}
+            for name, specs in plans.items()
+        }
+        try:
+            return {
+                name: {part: done.result().dataset() for part, done in own.items()} for name, own in futures.items()
+            }
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
 def _show(console: Console, title: str, rows: list[Row], claims: list[Claim]) -> None:
     console.rule(title)
     for experiment in dict.fromkeys(row.experiment for row in rows):
@@ -76,7 +93,11 @@ def _show(console: Console, title: str, rows: list[Row], claims: list[Claim]) ->
             table.add_column(heading, justify="right")
         for row in rows:
             if row.experiment == experiment and not row.method.endswith("_steps"):
-                figures = _number(row.paper), _number(row.ours), f"{_number(row.low)} – {_number(row.high)}"
+                figures = (
+                    _number(row.paper),
+                    _number(row.ours),
+                    "" if np.isnan(row.ours) else f"{_number(row.low)} – {_number(row.high)}",
+                )
                 table.add_row(row.case, row.method, *figures, f"{row.censored:.1%}", "[red]miss" * row.misses)
         console.print(table, "")
     for claim in claims:

@@ -121,7 +121,7 @@ def claims(results: Results) -> list[Claim]:
         ),
         Claim(
             "Goal 3-6 takes longer to learn than the others.",
-            verdict(*(each.low > 1 for each in slower)),
+            verdict(all(each.low > 1 for each in slower)),
             f"It takes {min(each.estimate for each in slower):.2f} to {max(each.estimate for each in slower):.2f} times their episodes.",
         ),
         Claim(

@@ -3,16 +3,18 @@
 from lrl_jax.transfer.baselines import EWC, L2, MaxQInit, Reptile, ShrinkAndPerturb
 from lrl_jax.transfer.biases import BothBiases, InitialBias, LearningBias, ShuffledRate, UniformRate
 from lrl_jax.transfer.chain_file import Chain
+from lrl_jax.transfer.chain_loss import closed_form, descend, vpc_loss
 from lrl_jax.transfer.chaining import VPC, IdealChain
 from lrl_jax.transfer.cycles import Lifetime
 from lrl_jax.transfer.meta_prior import MetaPrior
 from lrl_jax.transfer.protocol import Method, NoTransfer, Outcome, WarmStart
-from lrl_jax.transfer.chain_loss import closed_form, descend, vpc_loss
+from lrl_jax.transfer.recommended import QuickChain, Recommended, SharpenedBias
 
 _PAPERS = NoTransfer, InitialBias, LearningBias, BothBiases, UniformRate, ShuffledRate, WarmStart, VPC, IdealChain
 _BASELINES = ShrinkAndPerturb, Reptile, L2, EWC, MaxQInit
+_OURS = Recommended, SharpenedBias, QuickChain, MetaPrior
 
-METHODS: dict[str, type[Method]] = {method.name: method for method in (*_PAPERS, *_BASELINES)}
+METHODS: dict[str, type[Method]] = {method.name: method for method in (*_PAPERS, *_BASELINES, *_OURS)}
 
 __all__ = [
     "EWC",
@@ -30,7 +32,10 @@ __all__ = [
     "Method",
     "NoTransfer",
     "Outcome",
+    "QuickChain",
+    "Recommended",
     "Reptile",
+    "SharpenedBias",
     "ShrinkAndPerturb",
     "ShuffledRate",
     "UniformRate",

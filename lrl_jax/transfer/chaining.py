@@ -13,9 +13,9 @@ from lrl_jax.learners.policies import Policy, Weights
 from lrl_jax.learners.protocol import Learner, Prior
 from lrl_jax.learners.q_learning import QLearning
 from lrl_jax.mazes.maze import KIND_SHIFT, Cell, Maze, obstacles_seen
+from lrl_jax.transfer.chain_loss import Distribution, Divergence, closed_form, descend, kl_divergence
 from lrl_jax.transfer.distillation import distil
 from lrl_jax.transfer.protocol import Method, Outcome, Readings
-from lrl_jax.transfer.chain_loss import Distribution, Divergence, closed_form, descend, kl_divergence
 
 States = Literal["one_state", "all_states"]
 

@@ -1,0 +1,83 @@
+"""Sweeps in other processes: killed, doubled, and on a cluster."""
+
+import json
+import os
+import random
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+import xarray as xr
+
+import lrl_jax
+from lrl_jax.experiment import planning
+from lrl_jax.experiment.store import Store
+
+SWEEP = """
+import json, sys, lrl_jax
+from lrl_jax import cli
+cli._start_jax()
+from lrl_jax.experiment import planning
+planning._CPU_CHUNK = planning._GPU_CHUNK = (1 << 31, 5000)
+lrl_jax.run(json.loads(sys.argv[1]), sys.argv[2])
+"""
+
+
+def start(spec, folder, **options):
+    return subprocess.Popen([sys.executable, "-c", SWEEP, json.dumps(spec), folder], **options)
+
+
+def chunks(folder):
+    return len(list(folder.glob("*.nc")))
+
+
+def test_a_sweep_killed_at_20_random_moments_equals_one_left_alone(maze_spec, tmp_path):
+    spec, moments = maze_spec(seeds=3000, record=["weights"]), random.Random(0)
+    for _ in range(20):
+        before, process = chunks(tmp_path), start(spec, tmp_path)
+        while chunks(tmp_path) == before and process.poll() is None:
+            time.sleep(0.002)
+        time.sleep(moments.uniform(0, 0.05))
+        process.kill()
+        assert process.wait() == -signal.SIGKILL
+    xr.testing.assert_identical(lrl_jax.run(spec, tmp_path), lrl_jax.run(spec))
+
+
+def test_two_processes_on_one_folder_do_no_harm_and_one_device_equals_two(maze_spec, tmp_path):
+    spec = maze_spec(seeds=100, record=["weights"])
+    one_core = (
+        {"preexec_fn": lambda: os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})}
+        if sys.platform == "linux"
+        else {}
+    )
+    processes = [start(spec, tmp_path), start(spec, tmp_path, **one_core)]
+    assert [process.wait() for process in processes] == [0, 0]
+
+    expected = lrl_jax.run(spec)
+    xr.testing.assert_identical(lrl_jax.load(tmp_path), expected)
+    for chunk in Store(tmp_path).chunks():
+        assert (chunk.weights[0].values == expected.weights.sel(seed=chunk.seed).values).all()
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_result(maze_spec, tmp_path, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr(planning, "_CPU_CHUNK", (1 << 31, 20_000))
+    spec, write, killed = maze_spec(seeds=600, record=["weights"]), Store.write, []
+    options = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
+    with (
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        cluster.get_client() as client,
+    ):
+        victim = next(iter(client.run(os.getpid).values()))
+
+        def write_and_kill(store, chunk):
+            write(store, chunk)
+            if not killed:
+                killed.append(os.kill(victim, signal.SIGKILL))
+
+        monkeypatch.setattr(Store, "write", write_and_kill)
+        result = lrl_jax.run(spec, tmp_path, client=cluster.scheduler_address)
+    assert killed and chunks(tmp_path) > 4
+    xr.testing.assert_identical(result, lrl_jax.run(spec))

@@ -1,0 +1,40 @@
+import jax.numpy as jnp
+import numpy as np
+
+import lrl_jax
+from lrl_jax.learners import Prior, QLearning
+from lrl_jax.learners.q_learning import TableChoice
+from lrl_jax.mazes import parse_layout, reset, step
+
+CORRIDOR = parse_layout("S.G").to_maze(moves=4)
+EAST = np.int32(1)
+
+
+def test_two_updates_worked_by_hand():
+    learner, values = QLearning(learning_rate=0.5, discount=0.9), np.zeros((3, 4), np.float32)
+    values[1], values[2] = [0.2, 0.4, 0, 0], 7
+    agent, state = learner.start(Prior(jnp.asarray(values)), learner.policy(CORRIDOR)), reset(CORRIDOR)
+    for position in (0, 1):
+        transition = step(CORRIDOR, state, EAST)
+        agent, state = learner.update(agent, transition, TableChoice(EAST, np.int32(position))), transition.state
+
+    # 0.5 × 0.9 × 0.4, then 0.4 + 0.5 × (1 − 0.4): the goal's own values are never used.
+    np.testing.assert_allclose(agent.weights[:2, EAST], [0.18, 0.7], rtol=1e-6)
+
+
+def test_moves_are_greedy_but_for_exploration_and_ties_are_shared():
+    learner, values = QLearning(exploration=0.2), np.zeros((3, 4), np.float32)
+    values[0] = [0, 1, 1, 0]
+    agent = learner.start(Prior(jnp.asarray(values)), learner.policy(CORRIDOR))
+    actions = [learner.act(agent, reset(CORRIDOR), np.float32(uniform)).action for uniform in np.arange(0.025, 1, 0.05)]
+    assert np.bincount(actions).tolist() == [1, 9, 9, 1]
+
+
+def test_max_q_init_helps_when_the_maze_comes_again(maze_spec):
+    maze = parse_layout("S...\n.##.\n....\n.#.G")
+    tasks = {"family": "files", "targets": maze, "sources": [maze, maze]}
+    result = lrl_jax.run(
+        maze_spec(seeds=40, tasks=tasks, learner={"kind": "q_learning"}, transfer={"method": ["none", "max_q_init"]})
+    )
+    scratch, transferred = result.regret.mean("seed").values
+    assert transferred < scratch / 2

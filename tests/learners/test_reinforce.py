@@ -1,0 +1,110 @@
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+import pytest
+
+import lrl_jax
+from lrl_jax.core.randomness import Purpose, task_key, uniforms
+from lrl_jax.learners import Prior, Reinforce
+from lrl_jax.mazes import MOVES, MovingGoal
+from lrl_jax.transfer import Method, NoTransfer
+
+EPISODES, LIMIT = 25, 12
+
+
+def textbook(weights, seed, learner, family, prior):
+    """REINFORCE as the paper states it: roll out, differentiate the loss, and take a step of `optax.adam`."""
+    maze, key = family.maze(seed), task_key(seed, 0, Purpose.RUN)[:, None]
+    chances, starts = uniforms(key, np.arange(EPISODES * LIMIT))[0], uniforms(key, np.arange(EPISODES), 1)[0]
+
+    def log_policy(w):
+        hidden = jnp.tanh(w[:360].reshape(36, 10) + w[360:370])
+        return jax.nn.log_softmax(hidden @ w[370:410].reshape(10, 4) + w[410:])
+
+    @jax.jit
+    @jax.grad
+    def gradient(w, credit, visits):
+        logs = log_policy(w)
+        entropy = -(jnp.exp(logs) * logs).sum(1)
+        anchoring = 0 if prior.anchor is None else (prior.stiffness * (w - prior.anchor) ** 2).sum() / 2
+        return anchoring - ((credit * logs).sum() + learner.entropy_bonus * visits @ entropy) / visits.sum()
+
+    adam, clock, baseline = optax.adam(learner.learning_rate), 0, 0.0
+    moments = adam.init(weights)
+    for episode in range(EPISODES):
+        here, policy, path = divmod(maze.starts[int(starts[episode] * 35)], 8), np.exp(log_policy(weights)), []
+        while len(path) < LIMIT and here != (4, 4) and 1 <= min(here) <= max(here) <= 6:
+            position = 6 * (here[0] - 1) + here[1] - 1
+            action = np.searchsorted(np.cumsum(policy[position]), chances[clock], side="right")
+            here, clock = tuple(np.add(here, MOVES[action])), clock + 1
+            path.append((position, action, (here == (4, 4)) - (min(here) == 0 or max(here) == 7) + family.step_reward))
+        credit, visits, returns = np.zeros((36, 4)), np.zeros(36), [0.0]
+        for position, action, reward in reversed(path):
+            returns.append(reward + learner.discount * returns[-1])
+            credit[position, action] += returns[-1] - baseline
+            visits[position] += 1
+        baseline += 0.05 * (np.mean(returns[1:]) - baseline) * learner.baseline
+        change, moments = adam.update(gradient(weights, credit, visits), moments)
+        weights = weights + (1 if prior.rate is None else prior.rate) * change
+    return clock, weights
+
+
+class Anchored(Method):
+    def absorb(self, memory, outcome):
+        return memory
+
+    def prior(self, memory):
+        return Prior(rate=jnp.linspace(0, 2, 414), anchor=jnp.zeros(414), stiffness=0.01)
+
+
+@pytest.mark.parametrize(
+    ("extras", "step_reward", "method"),
+    [
+        ({}, 0.0, NoTransfer()),
+        ({"baseline": True, "entropy_bonus": 0.05}, 0.0, Anchored()),
+        ({"baseline": True}, -0.01, NoTransfer()),
+    ],
+)
+def test_the_engine_follows_the_textbook_given_the_same_random_numbers(extras, step_reward, method):
+    learner = Reinforce(max_episodes=EPISODES, source_length=1, stop_when_learned=False, **extras)
+    family = MovingGoal(step_limit=LIMIT, step_reward=step_reward)
+    result = lrl_jax.run(
+        lrl_jax.Spec(seeds=2, tasks=family, learner=learner, transfer=method, record=["weights", "prior"])
+    )
+    for seed in range(2):
+        run = result.sel(seed=seed)
+        steps, weights = textbook(run.prior_weights.values, seed, learner, family, method.prior(None))
+        assert run.total_steps == steps
+        np.testing.assert_allclose(run.weights, weights, atol=2e-4)
+
+
+def test_fresh_networks_have_the_stated_weights_and_biases():
+    policy = Reinforce().policy(MovingGoal().maze())
+    layers = policy.split(policy.fresh(task_key(np.arange(500), 0, Purpose.WEIGHTS)))
+    for weights in (layers.embedding, layers.readout):
+        np.testing.assert_allclose([weights.mean(), weights.std()], [0, 0.3], atol=0.01)
+    assert np.allclose(layers.hidden_bias, 0.1) and np.allclose(layers.output_bias, 0.1)
+
+
+def test_a_run_has_learned_at_the_first_window_with_enough_successes(room_spec):
+    result = lrl_jax.run(
+        room_spec(record=["curves"], learner={"max_episodes": 240, "stop_when_learned": [False, True]})
+    )
+    whole, stopped = result.isel(stop_when_learned=0), result.isel(stop_when_learned=1)
+    enough = (whole.performance > 0).rolling(episode=20).sum() >= 18
+    expected = enough.idxmax("episode").where(enough.any("episode"), 240)
+
+    assert 0 < whole.censored.sum() < 8
+    np.testing.assert_array_equal(whole.censored, ~enough.any("episode"))
+    np.testing.assert_array_equal(whole.episodes, expected)
+    np.testing.assert_array_equal(whole.steps, whole.episode_steps.where(whole.episode <= expected).sum("episode"))
+    np.testing.assert_array_equal(stopped.total_steps, whole.steps)
+    assert (whole.total_episodes == 240).all()
+
+
+def test_a_large_room_and_another_hidden_size_learn(room_spec):
+    result = lrl_jax.run(
+        room_spec(tasks={"size": 11}, learner={"hidden": 6, "learning_rate": 0.04, "max_episodes": 2000})
+    )
+    assert result.censored.sum() <= 1

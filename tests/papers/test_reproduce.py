@@ -1,0 +1,43 @@
+import json
+
+import pandas as pd
+import pytest
+
+from lrl_jax.papers.reproduce import reproduce
+
+# Median episodes from an independent C program, by method: curse, then the corners' goals.
+CASES = [("curse", "4-4"), *(("corners", goal) for goal in ("1-3", "4-4", "3-1", "6-3", "3-6"))]
+INDEPENDENT = {
+    "none": (228, 220, 230, 222, 224, 222),
+    "warm_start": (None, 293, 257, 236, 186, 342),
+    "vpc": (152, 141, 126, 136, 131, 135),
+    "vpc_exclusive": (172, 164, 128, 142, 131, 145),
+    "vpc_all_states": (33, 55, 36, 52, 55, 53),
+    "ideal_chain_all_states": (23, 20, 20, 20, 20, 20),
+    "none_tuned": (99, 94, 100, 90, 92, 93),
+    "vpc_tuned": (71, 63, 60, 59, 61, 61),
+}
+
+
+def test_both_papers(tmp_path, capsys):
+    reproduce(["bias", "vpc"], tmp_path)
+    table = pd.read_csv(tmp_path / "paper.csv", dtype={"case": str}).set_index(
+        ["experiment", "case", "method"], verify_integrity=True
+    )
+    assert list(table) == ["paper", "ours", "low", "high", "censored"]
+
+    errors = (table.ours / table.paper - 1).abs().dropna().drop("curse")
+    assert len(errors) == 16 and (errors["table1"] < 0.15).all() and (errors < 0.3).sum() >= 12
+    assert capsys.readouterr().out.count(" miss ") == (errors > 0.3).sum() + 1
+
+    for method, cells in INDEPENDENT.items():
+        for case, expected in zip(CASES, cells, strict=True):
+            assert expected is None or table.ours[*case, method] == pytest.approx(expected, rel=0.15), (case, method)
+    cursed = table.loc["curse", "4-4", "warm_start"]
+    assert cursed.censored >= 0.8 and pd.isna(cursed.ours)
+
+    papers = json.loads((tmp_path / "findings.json").read_text())["papers"]
+    verdicts = {claim["claim"]: claim["verdict"] for paper in papers for claim in paper["claims"]}
+    assert verdicts["A chain escapes the curse."] == "holds"
+    assert verdicts["The learning bias works by favouring the weights that depend on the maze."] == "fails"
+    assert (tmp_path / "report.html").read_text().count("data:image/png") == 7

@@ -1,0 +1,100 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from lrl_jax import cli
+
+SPEC = """seeds = 6
+[tasks]
+family = "files"
+targets = "mazes"
+[learner]
+kind = "trace"
+learning_rate = [0.25, 1]
+[transfer]
+method = "none"
+"""
+
+
+@pytest.fixture
+def lrl(monkeypatch, capsys):
+    """Runs the command in this process, and gives what it printed."""
+    monkeypatch.setattr(cli, "_start_jax", lambda: None)
+
+    def run(*words):
+        monkeypatch.setattr(sys, "argv", ["lrl", *map(str, words)])
+        cli.main()
+        return capsys.readouterr().out
+
+    return run
+
+
+@pytest.fixture
+def spec(tmp_path):
+    (tmp_path / "mazes").mkdir()
+    (tmp_path / "mazes" / "=1+1.txt").write_text("S..\n.#.\n..G")
+    (tmp_path / "mazes" / "<script>.txt").write_text("S.G")
+    (tmp_path / "spec.toml").write_text(SPEC)
+    return tmp_path / "spec.toml"
+
+
+def test_a_dry_run_shards_and_a_report(lrl, spec, tmp_path):
+    out = tmp_path / "out"
+    assert "24 runs" in lrl("sweep", spec, "--out", out, "--dry-run") and not out.exists()
+    assert "Shard 1/2" in lrl("sweep", spec, "--out", out, "--shard", "1/2")
+    lrl("report", out)
+    assert "3 of 6 seeds" in (out / "report.html").read_text()
+    assert "Finished" in lrl("sweep", spec, "--out", out, "--shard", "2/2")
+    lrl("report", out)
+    page = (out / "report.html").read_text()
+    assert "3 of 6 seeds" not in page and "<script>" not in page
+
+
+def test_maze(lrl, spec):
+    maze = spec.parent / "mazes" / "=1+1.txt"
+    facts = json.loads(lrl("maze", maze, "--json"))
+    assert (facts["shortest_path"], facts["shortest_length"]) == (3, pytest.approx(2 + 2**0.5))
+    assert lrl("maze", maze, "--moves", 4).startswith(
+        "S..\n.#.\n..G\n3×3 cells, 4 moves. The shortest path takes 4 moves"
+    )
+
+
+def test_bench(lrl):
+    figures = json.loads(lrl("bench", "--seeds", 4, "--json"))
+    assert {name: (found["unit"], found["runs"]) for name, found in figures.items()} == {
+        "trace": ("steps", 4),
+        "reinforce": ("episodes", 4),
+    }
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["sweep", "absent.toml", "--dry-run"], "Cannot read the spec absent.toml"),
+        (["sweep", "absent.toml"], "Give --out"),
+        (["sweep", "absent.toml", "--shard", "3/2"], "--shard 3/2"),
+        (["report", "absent"], "holds no sweep"),
+        (["maze", "absent.txt"], "absent.txt"),
+        (["reproduce", "--replications", "1"], "replications = 1"),
+    ],
+)
+def test_a_refusal_exits_with_its_cause(lrl, words, message):
+    with pytest.raises(SystemExit, match=message):
+        lrl(*words)
+
+
+def test_importing_changes_no_jax_setting_and_starts_no_device():
+    program = """
+import importlib, pkgutil, sys, lrl_jax, lrl_jax.cli
+assert "jax" not in sys.modules
+import jax
+before = dict(jax.config.values)
+for name in ("analysis.plots", "experiment.sweep", "experiment.playback", "papers.reproduce"):
+    importlib.import_module(f"lrl_jax.{name}")
+assert before.items() <= jax.config.values.items()
+lrl_jax.use_all_cores(3)
+assert len(jax.devices("cpu")) == 3
+"""
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
