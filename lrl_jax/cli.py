@@ -57,7 +57,8 @@ def sweep(
     size, grid = planning.measure(checked), checked.grid
     axes = " × ".join(f"{len(values):,} {axis}" for axis, values in (grid.axes | {"seeds": grid.seeds}).items())
     print(
-        f"{axes}: {size.points:,} distinct points, {size.runs:,} runs, {size.result_bytes / 2**20:,.1f} MiB of memory when loaded."
+        f"{axes}: {size.points:,} distinct points, {size.runs:,} runs, {size.result_bytes / 2**20:,.1f} MiB of "
+        "memory when loaded."
     )
     if not dry_run:
         share = int(parts[1]) % int(parts[2]), int(parts[2])
@@ -115,7 +116,8 @@ def maze(
         print("It marks no start or no goal: give --start and --goal.")
     else:
         print(
-            f"The shortest path takes {facts['shortest_path']} moves; the shortest length is {facts['shortest_length']:.2f}."
+            f"The shortest path takes {facts['shortest_path']} moves; the shortest length is "
+            f"{facts['shortest_length']:.2f}."
         )
 
 

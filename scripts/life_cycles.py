@@ -55,5 +55,6 @@ for drift in DRIFTS:
         ratios = against(results, way, "fixed length", "steps"), against(results, way, "`none`", "all_steps")
         choice = ", ".join(f"`{key}` {value:g}" for key, value in best.items())
         print(
-            f"| {drift} | {way} | {choice} | {life.steps.mean():,.0f} | {' | '.join(ratios)} | {life.censored.mean():.1%} |"
+            f"| {drift} | {way} | {choice} | {life.steps.mean():,.0f} | {' | '.join(ratios)} | "
+            f"{life.censored.mean():.1%} |"
         )

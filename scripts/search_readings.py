@@ -61,7 +61,8 @@ best = min(nearest, key=lambda reading: abs(np.log(ratios(reading, TUNING_SEEDS[
 
 fresh = range(200)
 print(
-    f"Best of {rough.size // len(METHODS):,} readings: {best}\nOurs ÷ the paper's:\n{ratios(best, fresh).to_pandas().round(2)}"
+    f"Best of {rough.size // len(METHODS):,} readings: {best}\nOurs ÷ the "
+    f"paper's:\n{ratios(best, fresh).to_pandas().round(2)}"
 )
 table = run(best, fresh, 8, 5, ["none", "learning_bias", *CONTROLS], repeats=10, record=["curves"])
 late = table.episode_steps.sel(episode=slice(41, 50)).fillna(np.inf).mean("episode").rename("cost")

@@ -23,7 +23,7 @@ def materialise(value: T) -> T:
 
 
 def transpose(array: Array, source: int = 0, destination: int = -1) -> Array:
-    """`moveaxis` that really moves the data. XLA would otherwise relabel it, and lanes would no longer trail in memory."""
+    """`moveaxis` that really moves the data. XLA would only relabel it, so that lanes do not trail in memory."""
     moved = jnp.moveaxis(materialise(array.ravel()).reshape(array.shape), source, destination)
     return materialise(moved.ravel()).reshape(moved.shape)
 

@@ -3,7 +3,8 @@
 import dataclasses
 import functools
 import typing
-from typing import Annotated, Any, Self, dataclass_transform
+from collections.abc import Callable
+from typing import Annotated, Any, Self, TypeVar, dataclass_transform
 
 import jax
 import numpy as np
@@ -11,8 +12,14 @@ import pydantic
 
 from lrl_jax.core.errors import InputError
 
+T = TypeVar("T")
+
 _STRICT = pydantic.ConfigDict(strict=True, allow_inf_nan=False, arbitrary_types_allowed=True)
 _LARGEST = float(np.finfo(np.float32).max)
+
+
+def _for_each_class(function: Callable[[type], T]) -> Callable[[type], T]:
+    return functools.cache(function)
 
 
 def setting(
@@ -79,7 +86,7 @@ def is_zero(number: Any) -> bool:
     return number is None or (isinstance(number, int | float) and number == 0)
 
 
-@functools.cache
+@_for_each_class
 def annotations(cls: type) -> dict[str, Any]:
     """The type of each setting of `cls`."""
     hints = typing.get_type_hints(cls)
@@ -106,7 +113,7 @@ def _adapter(cls: type, name: str) -> pydantic.TypeAdapter:
     return pydantic.TypeAdapter(Annotated[hint, pydantic.Field(**bounds)], config=_STRICT)
 
 
-@functools.cache
+@_for_each_class
 def _traced_names(cls: type) -> frozenset[str]:
     floats = {name for name, hint in annotations(cls).items() if float in (hint, *typing.get_args(hint))}
     return frozenset(floats | {field.name for field in dataclasses.fields(cls) if field.metadata.get("traced")})

@@ -54,7 +54,7 @@ def agreeing_share(advance: Advance, runs: Runs, logged: bool) -> float:
 
 def sample_queue(runs: Runs) -> Queue:
     """One queue of the first runs, which come round again if there are few."""
-    sample = Runs(*(Pool(pool.rows, np.resize(pool.index, _LANES)) for pool in runs))
+    sample = Runs(*(Pool(pool.rows, np.resize(pool.which, _LANES)) for pool in runs))
     return jax.tree.map(lambda queues: queues[0, :_LANES] if queues.ndim > 1 else queues[0], deal(sample, 1))
 
 

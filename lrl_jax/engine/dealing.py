@@ -15,10 +15,10 @@ _FREE_BYTES = 1 << 26  # padding that is never touched costs a CPU nothing
 
 
 class Pool(NamedTuple):
-    """Values that several runs may share: `rows` has a leading axis, and run `i` uses row `index[i]`."""
+    """Values that several runs may share: `rows` has a leading axis, and run `i` uses row `which[i]`."""
 
     rows: Any
-    index: NDArray[np.intp]
+    which: NDArray[np.intp]
 
 
 class Runs(NamedTuple):
@@ -33,9 +33,9 @@ def deal(runs: Runs, queues: int, result_bytes: int = 0) -> Queue:
     cells, mazes = runs.mazes.rows.cells, runs.mazes.rows.replace(cells=None)
     rows = Job(runs.learners.rows, mazes, runs.keys.rows)
     entry_columns, prior_columns = Columns.of(Entry(rows, *np.empty((2, 0), np.int32))), Columns.of(runs.priors.rows)
-    hands = [Runs(*(Pool(pool.rows, pool.index[queue::queues]) for pool in runs)) for queue in range(queues)]
+    hands = [Runs(*(Pool(pool.rows, pool.which[queue::queues]) for pool in runs)) for queue in range(queues)]
     used_cells, used_priors = [_used(hand.mazes) for hand in hands], [_used(hand.priors) for hand in hands]
-    capacity = devices.capacity_for(len(hands[0].keys.index), result_bytes)
+    capacity = devices.capacity_for(len(hands[0].keys.which), result_bytes)
 
     def table(used: list[tuple[NDArray, NDArray]], shape: tuple[int, ...]) -> NDArray[np.int32]:
         needed = max(len(kept) for kept, _ in used)
@@ -49,17 +49,17 @@ def deal(runs: Runs, queues: int, result_bytes: int = 0) -> Queue:
         entry = entry_columns.views(entries[queue, : len(cells_row)])
         entry.cells_row[:], entry.prior_row[:] = cells_row, prior_row
         for into, source, pool in zip(entry.job, rows, (hand.learners, hand.mazes, hand.keys), strict=True):
-            _copy(into, source, pool.index)
+            _copy(into, source, pool.which)
         _copy(prior_columns.views(priors[queue, : len(kept_priors)]), runs.priors.rows, kept_priors)
         cells.take(kept_cells, 0, tables[queue, : len(kept_cells)], "clip")
-    lengths: Any = np.array([len(hand.keys.index) for hand in hands], np.int32)
+    lengths: Any = np.array([len(hand.keys.which) for hand in hands], np.int32)
     return Queue(entries, priors, tables, lengths, entry_columns, prior_columns)  # type: ignore[arg-type]
 
 
 def _used(pool: Pool) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The rows that the pool's runs use, and each run's place among those."""
-    is_used = np.bincount(pool.index) > 0
-    return np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[pool.index]
+    is_used = np.bincount(pool.which) > 0
+    return np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[pool.which]
 
 
 def _copy(into: Any, source: Any, rows: NDArray[np.intp]) -> None:

@@ -45,7 +45,7 @@ class Engine:
 
     def play(self, runs: Runs, recording: Recording) -> Results:
         """Every run's results, with the runs on the first axis. A flag is 0 or 1."""
-        count, learner, logged = len(runs.keys.index), runs.learners.rows, recording.episodes
+        count, learner, logged = len(runs.keys.which), runs.learners.rows, recording.episodes
         narrowest = learner.has_large_state and devices.on_cpu()
         lanes = lane_counts()[0] if narrowest else self.lanes or lanes_for(count)
         name, advance = backends.choose(self.backend, runs, logged > 0)

@@ -58,7 +58,7 @@ def advance(job: Job, run: Run, rounds: int, logged: bool) -> tuple[Run, Episode
 
 
 def _as_vector(value: Any) -> Any:
-    return plgpu.layout_cast(jnp.full(THREADS, value) if isinstance(value, np.generic) else value, _ONE_EACH)
+    return plgpu.layout_cast(jnp.full(THREADS, value) if isinstance(value, np.number | np.bool) else value, _ONE_EACH)
 
 
 def _load(ref: Any, mine: Any) -> Entries:
@@ -76,7 +76,7 @@ def _shaped(vectors: list[Any], shape: tuple[int, ...]) -> Entries:
 
 @plgpu.inline_mgpu(
     arg_types=(plgpu.RefType(), _ONE_EACH),
-    return_type=plgpu.ShapeDtypeStruct((THREADS,), jnp.int32, layout=_ONE_EACH),
+    return_type=plgpu.ShapeDtypeStruct((THREADS,), np.dtype(np.int32), layout=_ONE_EACH),
 )
 def _gather(_: Any, table: Any, index: Any) -> Any:
     """Each thread's own entry of `table`, which Pallas cannot express."""

@@ -110,7 +110,7 @@ def work_through(plan: Plan, queue: Queue) -> Int32[Array, "runs width"]:
 
 
 def _zero_after(earlier: Array) -> Array:
-    """0, once `earlier` is known. XLA gives reads of large tables that could overlap to threads, at 3 times the cost."""
+    """0, once `earlier` is known. XLA hands independent reads of large tables to threads, at 3 times the cost."""
     return count(earlier.ravel()[0] > 0) * materialise(jnp.int32(0))
 
 

@@ -53,7 +53,8 @@ def _evaluate(closed: core.ClosedJaxpr, arguments: Sequence[Any], as_vector: Cal
     known = dict(zip([*jaxpr.constvars, *jaxpr.invars], [*map(_constant, closed.consts), *arguments], strict=True))
 
     def read(atom: Any) -> Any:
-        return _constant(np.asarray(atom.val, atom.aval.dtype)) if isinstance(atom, core.Literal) else known[atom]
+        dtype = atom.aval.dtype
+        return _constant(np.asarray(atom.val, dtype)) if isinstance(atom, core.Literal) else known[atom]
 
     for equation in jaxpr.eqns:
         results = _apply(equation, [read(atom) for atom in equation.invars], as_vector)

@@ -64,5 +64,9 @@ def _express(genes: NDArray[np.float32], learner: Learner, policy: Policy) -> Pr
     """A prior for each row of genes: the weights, then the logarithms of the rate and of the softening."""
     weights, (rate, softening) = genes[:, : math.prod(policy.shape)], np.exp(genes[:, -2:].T)
     rates = np.broadcast_to(rate[:, None], weights.shape)
-    per_weight = (part.reshape(-1, *policy.shape) for part in (weights, rates))
-    return Prior(*per_weight, softening=softening if "softening" in learner.prior_parts else None)
+    shape = -1, *policy.shape
+    return Prior(
+        weights.reshape(shape),
+        rates.reshape(shape),
+        softening=softening if "softening" in learner.prior_parts else None,
+    )

@@ -4,7 +4,7 @@ import collections
 import functools
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -17,6 +17,7 @@ from lrl_jax.learners import Learner, Policy
 from lrl_jax.learners.policies import PositionPolicy
 from lrl_jax.learners.protocol import MAX_STEPS
 from lrl_jax.mazes import Family, Maze
+from lrl_jax.mazes.random_mazes import GeneratedMazes
 from lrl_jax.transfer import Chain, MetaPrior, Method
 
 MAX_RESULT_BYTES = 8 << 30
@@ -44,9 +45,7 @@ def measure(spec: Spec) -> Size:
     points = list(spec.points.values())
     if len({point.tasks.target_names for point in points}) > 1:
         raise InputError("The families on an axis must have the same targets, since they share the `target` axis.")
-    if spec.lifetime is not None and any(
-        isinstance(getattr(p.tasks, "targets", None), int) and p.tasks.targets > 1 for p in points
-    ):  # type: ignore[attr-defined]
+    if spec.lifetime and isinstance(points[0].tasks, GeneratedMazes) and points[0].tasks.targets > 1:
         raise InputError("targets has no place in a lifetime, whose length is its number of tasks.")
     for point in points:
         _check(point)
@@ -124,10 +123,10 @@ def _recorded_bytes(spec: Spec, point: Point) -> int:
 @functools.lru_cache(maxsize=1024)
 def policy_of(learner: Learner, family: Family) -> Policy:
     """The learner's policy on the family's targets, found without drawing a maze."""
-    unused: list = [None] * 4
+    outline: Any = np.broadcast_to(0, family.shape)
     return learner.policy(
-        Maze(np.broadcast_to(0, family.shape), *unused, moves=family.move_count, margin=family.margin)
-    )  # type: ignore[arg-type]
+        Maze(outline, outline, outline, outline, outline, moves=family.move_count, margin=family.margin)
+    )
 
 
 def _check(point: Point) -> None:

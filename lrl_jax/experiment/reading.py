@@ -49,7 +49,7 @@ def _from_mapping(mapping: Mapping[str, Any], folder: Path) -> Spec:
     for key in ("seeds", "tasks", "learner", "transfer"):
         if key not in mapping:
             raise InputError(f"The spec needs {key}" + (f", with a {SELECTORS[key]}." if key in SELECTORS else "."))
-    parts, axes = dict(mapping, seeds=_seeds(mapping["seeds"])), {}
+    parts, axes = dict(mapping, seeds=_seeds(mapping["seeds"])), dict[str, list]()
     for section in filter(mapping.__contains__, CHOICES):
         if isinstance(mapping[section], Mapping):
             parts[section], section_axes = _section(section, dict(mapping[section]), folder)

@@ -62,7 +62,11 @@ class Store:
         return manifest
 
     def write(self, chunk: xr.Dataset) -> None:
-        content = bytes(chunk.to_netcdf(engine="h5netcdf"))
+        # `to_netcdf` would take a lock on the user's dask cluster, if there is one, and fail on a buffer.
+        buffer = io.BytesIO()
+        with xr.backends.H5NetCDFStore.open(buffer, "w", lock=False) as file:
+            chunk.dump_to_store(file)
+        content = buffer.getvalue()
         write_atomically(self.folder / _name(content), content)
 
     def chunks(self, set_aside_damaged: bool = False) -> Iterator[xr.Dataset]:

@@ -21,7 +21,7 @@ def blank_moments(parts: Any) -> tuple[Any, Any]:
 def adam_step(gradient: Any, moments: tuple[Any, Any], number: Array, rate: Array) -> tuple[Any, tuple[Any, Any]]:
     """What `optax.adam(rate)` adds to the weights at step `number`, counted from 1, and the new moments.
 
-    The bias corrections go into the step size and ε (Kingma and Ba, end of section 2): one division a weight, not three.
+    The bias corrections go into the step size and ε (Kingma and Ba, section 2), which saves divisions.
     """
     steps = number.astype(jnp.float32)
     first, second = -jnp.expm1(steps * np.float32(np.log(_B1))), jnp.sqrt(-jnp.expm1(steps * np.float32(np.log(_B2))))

@@ -26,8 +26,8 @@ def walk(
 
     `act(state, uniform)` gives a choice with the fields `action` and `taken`. `clock` is the run's step count.
     """
-    for_action, for_slip = uniforms(key, clock + row_numbers(length, clock))
-    for_action, for_slip = materialise(for_action), None if maze.slip is None else materialise(for_slip)
+    drawn = uniforms(key, clock + row_numbers(length, clock))
+    for_action, for_slip = materialise(drawn[0]), None if maze.slip is None else materialise(drawn[1])
     choices, live, reward = [], allowance > 0, jnp.zeros(clock.shape, jnp.float32)
     for number in range(length):
         choice = act(state, for_action[number])
@@ -40,7 +40,7 @@ def walk(
 
 def fading(discount: Any, taken: Sequence[Array]) -> tuple[Array, list[Array]]:
     """What remains, after a round, of the trace from before it and of each step's own addition to it."""
-    remaining, shares = jnp.asarray(np.float32(1)), []
+    remaining, shares = jnp.asarray(np.float32(1)), list[Array]()
     for live in reversed(taken):
         shares.insert(0, jnp.where(live, remaining, np.float32(0)))
         remaining = jnp.where(live, remaining * discount, remaining)

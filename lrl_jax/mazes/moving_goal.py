@@ -76,5 +76,5 @@ class MovingGoal(Family):
 def _room(size: int, goal: Position, moves: int) -> Maze:
     grid = np.pad(np.full((size - 2, size - 2), Cell.FREE, np.uint8), 1, constant_values=Cell.PIT)
     grid[goal] = Cell.GOAL
-    starts = tuple((row, column) for row, column in np.argwhere(grid == Cell.FREE))
+    starts = tuple((int(row), int(column)) for row, column in np.argwhere(grid == Cell.FREE))
     return Layout(grid, starts).to_maze(moves).replace(margin=MovingGoal.margin)

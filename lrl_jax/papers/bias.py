@@ -82,14 +82,14 @@ def claims(results: Results) -> list[Claim]:
         Claim(
             "The two biases together are better than either alone.",
             verdict(*(each.high < 1 for each in together)),
-            f"Together they take {times(together[0])} the initial bias's steps and {times(together[1])} the learning bias's.",
+            f"Together they take {times(together[0])} the initial bias's steps and {times(together[1])} the "
+            "learning bias's.",
         ),
         Claim(
             "Biases from 8×8 mazes help in larger ones.",
             verdict(*(each.high < 1 for each in carried.values())),
-            f"{sum(each.high < 1 for each in carried.values())} of {len(carried)} cells beat learning from scratch. At 30×30: "
-            + ", ".join(f"{method} {times(carried[30, method])}" for method in BIASED)
-            + ".",
+            f"{sum(each.high < 1 for each in carried.values())} of {len(carried)} cells beat learning from "
+            "scratch. At 30×30: " + ", ".join(f"{method} {times(carried[30, method])}" for method in BIASED) + ".",
         ),
         Claim(
             "Some weights are alike in every maze, and others depend on the maze.",
@@ -99,7 +99,8 @@ def claims(results: Results) -> list[Claim]:
         Claim(
             "The learning bias works by favouring the weights that depend on the maze.",
             verdict(*(each.low > 1 for each in controls)),
-            f"With every β at their mean it takes {times(controls[0])} the steps, and with β shuffled {times(controls[1])}.",
+            f"With every β at their mean it takes {times(controls[0])} the steps, and with β shuffled "
+            f"{times(controls[1])}.",
         ),
         Claim(
             "Control: the biases do more than a larger learning rate would.",

@@ -102,17 +102,20 @@ def claims(results: Results) -> list[Claim]:
         Claim(
             "The winner's curse: an agent that has mastered one goal fails to learn another.",
             verdict(stuck["warm_start"] > 0.5 > stuck["none"]),
-            f"{stuck['warm_start']:.0%} of warm starts have not learned in 1,000 episodes, against {stuck['none']:.0%} from scratch.",
+            f"{stuck['warm_start']:.0%} of warm starts have not learned in 1,000 episodes, against "
+            f"{stuck['none']:.0%} from scratch.",
         ),
         Claim(
             "A chain escapes the curse.",
             verdict(stuck["vpc"] < 0.5),
-            f"{1 - stuck['vpc']:.0%} of chained agents learn, in {times(escape)} the episodes of learning from scratch.",
+            f"{1 - stuck['vpc']:.0%} of chained agents learn, in {times(escape)} the episodes of learning from "
+            "scratch.",
         ),
         Claim(
             "A chain of the four corners learns a new goal up to 50% faster.",
             verdict(all(each.high < 1 for each in by_goal), any(each.low <= 0.5 for each in by_goal)),
-            f"It saves {min(savings):.0%} to {max(savings):.0%} of the episodes, but takes {times(in_steps)} the steps.",
+            f"It saves {min(savings):.0%} to {max(savings):.0%} of the episodes, but takes {times(in_steps)} "
+            "the steps.",
         ),
         Claim(
             "A chain of varied tasks does better than a chain of similar ones.",
@@ -122,12 +125,14 @@ def claims(results: Results) -> list[Claim]:
         Claim(
             "Goal 3-6 takes longer to learn than the others.",
             verdict(all(each.low > 1 for each in slower)),
-            f"It takes {min(each.estimate for each in slower):.2f} to {max(each.estimate for each in slower):.2f} times their episodes.",
+            f"It takes {min(each.estimate for each in slower):.2f} to "
+            f"{max(each.estimate for each in slower):.2f} times their episodes.",
         ),
         Claim(
             "Algorithm 1 gives the policy that minimises the loss.",
             verdict(residual["vpc"] < NEAR_ENOUGH),
-            f"It ends {residual['vpc']:.2f} nats from the exact mixture of the sources; on all states, {residual['vpc_all_states']:.2f}.",
+            f"It ends {residual['vpc']:.2f} nats from the exact mixture of the sources; on all states, "
+            f"{residual['vpc_all_states']:.2f}.",
         ),
         Claim(
             "Each link brings the chain nearer to the ideal one.",
@@ -137,7 +142,8 @@ def claims(results: Results) -> list[Claim]:
         Claim(
             "Control: the chain does more than a larger learning rate would.",
             verdict(*(each.high < 1 for each in tuned)),
-            f"Against learning from scratch at rate {TUNED_RATE}, it takes {times(tuned[0])} the episodes at the paper's rate, "
+            f"Against learning from scratch at rate {TUNED_RATE}, it takes {times(tuned[0])} the episodes at "
+            "the paper's rate, "
             f"and {times(tuned[1])} at that same rate.",
         ),
     ]

@@ -66,7 +66,7 @@ class Chain:
         if self.links == 0 or not np.isfinite(self.weights).all():
             raise InputError("Only a chain with at least one link and finite weights can be saved.")
         _, links, to_ideal, stopped = (np.asarray(part).tolist() for part in self.memory)
-        fields = {"policy": _describe(self.policy), "weights": self.weights.ravel().tolist()}
+        fields: dict[str, Any] = {"policy": _describe(self.policy), "weights": self.weights.ravel().tolist()}
         file = _ChainFile(format=1, links=links, to_ideal=to_ideal, stopped=stopped, crc32=0, **fields)
         write_atomically(Path(path), file.model_copy(update={"crc32": file.checksum()}).model_dump_json().encode())
 

@@ -56,7 +56,7 @@ class QuickChain(Method):
 
     speed: float = setting(10.0, "The factor on the learning rate.", target_only=True, gt=0)
     readout_share: float = setting(0.1, "The output layer's share of that factor.", target_only=True, ge=0)
-    distil_steps: int = setting(4.0, "Distillation steps for each link.", traced=True, ge=1, le=10**7)
+    distil_steps: int = setting(600, "Distillation steps for each link.", traced=True, ge=1, le=10**7)
     distil_rate: float = setting(0.01, "Adam's step size in distillation.", gt=0)
 
     def suit(self, learner: Learner) -> Method:

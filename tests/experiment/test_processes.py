@@ -16,17 +16,18 @@ from lrl_jax.experiment import planning
 from lrl_jax.experiment.store import Store
 
 SWEEP = """
-import json, sys, lrl_jax
-from lrl_jax import cli
-cli._start_jax()
+import json, os, sys, jax, lrl_jax
+lrl_jax.use_all_cores(int(sys.argv[3]))
+jax.config.update("jax_compilation_cache_dir", os.environ["XDG_CACHE_HOME"])
+jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 from lrl_jax.experiment import planning
 planning._CPU_CHUNK = planning._GPU_CHUNK = (1 << 31, 5000)
 lrl_jax.run(json.loads(sys.argv[1]), sys.argv[2])
 """
 
 
-def start(spec, folder, **options):
-    return subprocess.Popen([sys.executable, "-c", SWEEP, json.dumps(spec), folder], **options)
+def start(spec, folder, devices=2):
+    return subprocess.Popen([sys.executable, "-c", SWEEP, json.dumps(spec), folder, str(devices)])
 
 
 def chunks(folder):
@@ -47,12 +48,7 @@ def test_a_sweep_killed_at_20_random_moments_equals_one_left_alone(maze_spec, tm
 
 def test_two_processes_on_one_folder_do_no_harm_and_one_device_equals_two(maze_spec, tmp_path):
     spec = maze_spec(seeds=100, record=["weights"])
-    one_core = (
-        {"preexec_fn": lambda: os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})}
-        if sys.platform == "linux"
-        else {}
-    )
-    processes = [start(spec, tmp_path), start(spec, tmp_path, **one_core)]
+    processes = [start(spec, tmp_path, devices) for devices in (2, 1)]
     assert [process.wait() for process in processes] == [0, 0]
 
     expected = lrl_jax.run(spec)
@@ -65,7 +61,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_result(maze_spec, tmp_path
     distributed = pytest.importorskip("distributed")
     monkeypatch.setattr(planning, "_CPU_CHUNK", (1 << 31, 20_000))
     spec, write, killed = maze_spec(seeds=600, record=["weights"]), Store.write, []
-    options = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
     with (
         distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
         cluster.get_client() as client,

@@ -89,7 +89,7 @@ def test_a_damaged_chunk_is_named_never_read_and_redone(spec, tmp_path, spoil):
 
     with (
         pytest.warns(DamagedChunkWarning, match=chunk.name),
-        pytest.raises(InputError, match="of 60 seeds .* are missing"),
+        pytest.raises(InputError, match=r"of 60 seeds .* are missing"),
     ):
         lrl_jax.load(tmp_path)
     with pytest.warns(DamagedChunkWarning, match=chunk.name):

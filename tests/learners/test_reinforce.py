@@ -38,7 +38,9 @@ def textbook(weights, seed, learner, family, prior):
             position = 6 * (here[0] - 1) + here[1] - 1
             action = np.searchsorted(np.cumsum(policy[position]), chances[clock], side="right")
             here, clock = tuple(np.add(here, MOVES[action])), clock + 1
-            path.append((position, action, (here == (4, 4)) - (min(here) == 0 or max(here) == 7) + family.step_reward))
+            path.append(
+                (position, action, int(here == (4, 4)) - int(min(here) == 0 or max(here) == 7) + family.step_reward)
+            )
         credit, visits, returns = np.zeros((36, 4)), np.zeros(36), [0.0]
         for position, action, reward in reversed(path):
             returns.append(reward + learner.discount * returns[-1])

@@ -18,7 +18,7 @@ def figure_1(kinds, chances, learner, family, rate):
     """The paper's Figure 1 and equation 2 in plain NumPy, one step at a time."""
     walls = np.pad(kinds == Cell.WALL, 1, constant_values=True)
     weights, trace, here, goals, steps = np.zeros((9, 8)), np.zeros((9, 8)), (1, 1), 0, 0
-    while goals < learner.goals:
+    while goals < learner.goals and steps < 20_000:
         blocked = np.array([walls[here[0] + down, here[1] + right] for down, right in MOVES])
         inputs = np.append(np.where(blocked, 1, -1 if learner.inputs == "signed" else 0), 1)
         odds = np.exp(inputs @ weights) * (~blocked if learner.blocked_moves == "masked" else 1)
@@ -41,8 +41,8 @@ def figure_1(kinds, chances, learner, family, rate):
         (Trace(goals=12), RandomMazes(size=6)),
         (Trace(goals=6, inputs="binary", blocked_moves="wasted", reset_trace=True), RandomMazes(size=5)),
         (
-            Trace(goals=6, base_reward=0.02, blocked_moves="wasted"),
-            RandomMazes(size=5, step_reward=-0.01, collision_reward=-0.1),
+            Trace(goals=6, base_reward=-0.008, blocked_moves="wasted"),
+            RandomMazes(size=5, step_reward=-0.01, collision_reward=-0.02),
         ),
     ],
 )

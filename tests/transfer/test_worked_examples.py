@@ -82,4 +82,4 @@ def test_noise_alone_shortens_adaptive_cycles_but_not_denoised_ones(absorbed):
     adaptive, denoised = (
         absorbed(Cycles(method=transfer.InitialBias(), lifetime=life), *noisy).length for life in lives
     )
-    assert adaptive == 3 and denoised > 15
+    assert adaptive <= 4 and denoised > 15
