@@ -41,11 +41,11 @@ def test_links_lead_somewhere():
 
 
 def test_the_spec_page_is_current(capsys):
-    runpy.run_path(PROJECT / "scripts" / "write_spec_page.py")
+    runpy.run_path(str(PROJECT / "scripts" / "write_spec_page.py"))
     assert capsys.readouterr().out == (PROJECT / "docs" / "spec.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize("script", sorted((PROJECT / "scripts").glob("ablate_*.py")), ids=lambda script: script.name)
 def test_an_ablation_ends_in_a_picture(script, tmp_path):
-    runpy.run_path(script)
+    runpy.run_path(str(script))
     assert len(list(tmp_path.glob("results/*/*.png"))) == 1

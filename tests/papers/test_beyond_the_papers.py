@@ -8,7 +8,7 @@ from lrl_jax.analysis import compare
 
 def test_the_trace_learners_regret_against_both_biases(maze_spec):
     spec = maze_spec(
-        seeds=6000, tasks={"size": [8, 12, 20]}, transfer={"method": ["both_biases", "recommended", "meta_prior"]}
+        seeds=30_000, tasks={"size": [8, 12, 20]}, transfer={"method": ["both_biases", "recommended", "meta_prior"]}
     )
     result = lrl_jax.run(spec).transpose("method", ...)
     paper, recommended, evolved = result.regret.mean("seed")
