@@ -51,7 +51,7 @@ def sweep(
     if out is None and not dry_run:
         raise InputError("Give --out DIR, the folder to store the results in.")
     _start_jax()
-    from lrl_jax.experiment import planning, reading, sweep
+    from lrl_jax.experiment import planning, reading
 
     checked = reading.read_spec(spec)
     size, grid = planning.measure(checked), checked.grid
@@ -61,6 +61,8 @@ def sweep(
         "memory when loaded."
     )
     if not dry_run:
+        from lrl_jax.experiment import sweep
+
         share = int(parts[1]) % int(parts[2]), int(parts[2])
         table = sweep.fill(checked, out, client=scheduler, shard=share, progress=True, keeps_values=False)
         print(f"Finished. See it with: lrl report {out}" if table.done.all() else f"Shard {shard} is finished.")

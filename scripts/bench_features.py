@@ -73,7 +73,7 @@ def report(name: str, call: Callable[[], Any]) -> None:
         seconds.append(time.perf_counter() - began)
         plt.close("all")
     counted = [name for name in ("total_steps", "source_steps", "probe_steps") if hasattr(result, name)]
-    steps = sum(int(result[name].sum()) for name in counted) if name != "load" else 0
+    steps = sum(int(result[name].sum()) for name in counted) if name not in ("load", "method meta_prior") else 0
     print(
         f"| {name} | {seconds[0]:.2f} | {seconds[1]:.3f} | {f'{steps / seconds[1] / 1e6:.1f}' if steps else ''} |",
         flush=True,

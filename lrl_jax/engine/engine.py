@@ -53,7 +53,8 @@ class Engine:
 
         weights, log = runs.priors.rows.weights if recording.weights else None, np.empty((0, logged, 3), np.int32)
         columns = Columns.of(Results(Counts(*np.empty((len(Counts._fields), 0), np.int32)), weights, log))
-        plan = Plan(advance, lanes, learner.rounds_between_refills, recording, columns.width)
+        rounds = learner.rounds_between_refills(learner.policy(runs.mazes.rows)) * (1 if devices.on_cpu() else 2)
+        plan = Plan(advance, lanes, rounds, recording, columns.width)
         table = devices.spread(work_through, plan, deal(runs, devices.device_count(), 4 * columns.width))
         results = columns.views(devices.collect(table, count))
         return results._replace(episodes=Episode(*np.moveaxis(results.episodes, -1, 0)) if logged else None)

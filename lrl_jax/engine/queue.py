@@ -105,7 +105,7 @@ def work_through(plan: Plan, queue: Queue) -> Int32[Array, "runs width"]:
 
     lanes = jnp.zeros(plan.lanes, jnp.int32)
     idle = jax.tree.map(lambda leaf: jnp.zeros(leaf.shape, leaf.dtype), jax.eval_shape(Queue.begin, queue, lanes)[1])
-    blank = jnp.zeros((capacity, plan.result_width), jnp.int32)
+    blank = (jnp.zeros if logged else lax.empty)((capacity, plan.result_width), jnp.int32)
     return lax.while_loop(work_remains, refill_and_play, (idle, lanes, lanes == 0, jnp.int32(0), blank))[-1]
 
 

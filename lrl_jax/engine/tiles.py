@@ -70,5 +70,5 @@ def _each_tile(fixed: tuple[Any, int], shared: Any, batches: tuple, count: Array
         return jax.tree.map(place, results, compute(tile))
 
     shapes = jax.eval_shape(compute, np.int32(0))
-    blank = jax.tree.map(lambda result: jnp.zeros((capacity, *result.shape[1:]), result.dtype), shapes)
+    blank = jax.tree.map(lambda result: lax.empty((capacity, *result.shape[1:]), result.dtype), shapes)
     return lax.fori_loop(0, (count + width - 1) // width, store, blank)

@@ -2,7 +2,7 @@
 
 import collections
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -26,29 +26,39 @@ class Tasks:
     seeds: NDArray[np.int64]
     numbers: NDArray[np.int64]
     mazes: Maze
-    _cache: dict = dataclasses.field(default_factory=dict)
+    _keys: dict = dataclasses.field(default_factory=dict)
+    _fresh: dict = dataclasses.field(default_factory=dict)
 
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.seeds), len(self.numbers)
 
+    def one_by_one(self) -> Iterator["Tasks"]:
+        """Each task number on its own. Keys that have been derived are handed on."""
+        seeds, count = self.shape
+        for place in range(count):
+            keys = {
+                name: rows.reshape(seeds, count, -1, 2)[:, place].reshape(-1, 2) for name, rows in self._keys.items()
+            }
+            yield Tasks(self.seeds, self.numbers[place : place + 1], self.mazes[place::count], keys)
+
     def keys(self, purpose: Purpose, repeats: int = 1) -> NDArray[np.uint32]:
         """One key in each row, for each seed, task and repeat."""
-        if (purpose, repeats) not in self._cache:
+        if (purpose, repeats) not in self._keys:
             seeds, numbers, repeat = (
                 part.ravel() for part in np.meshgrid(self.seeds, self.numbers, np.arange(repeats), indexing="ij")
             )
-            self._cache[purpose, repeats] = np.ascontiguousarray(task_key(seeds, numbers, purpose, repeat).T)
-        return self._cache[purpose, repeats]
+            self._keys[purpose, repeats] = np.ascontiguousarray(task_key(seeds, numbers, purpose, repeat).T)
+        return self._keys[purpose, repeats]
 
     def fresh_weights(self, policy: Policy) -> NDArray[np.float32]:
         """A row for each seed and task, or a single row where all are alike."""
-        if policy not in self._cache:
+        if policy not in self._fresh:
             if policy.starts_at_random:
-                self._cache[policy] = map_in_tiles(_fresh, _Fixed(policy), self.keys(Purpose.WEIGHTS))
+                self._fresh[policy] = map_in_tiles(_fresh, _Fixed(policy), self.keys(Purpose.WEIGHTS))
             else:
-                self._cache[policy] = np.full((1, *policy.shape), policy.initial_value, np.float32)
-        return self._cache[policy]
+                self._fresh[policy] = np.full((1, *policy.shape), policy.initial_value, np.float32)
+        return self._fresh[policy]
 
 
 class Request(NamedTuple):

@@ -1,6 +1,7 @@
 """Whole lifetimes. Each task of every seed and point is queued together, and then absorbed."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +16,12 @@ from lrl_jax.experiment.sources import target_tasks
 from lrl_jax.experiment.spec import Options, Point
 from lrl_jax.experiment.variables import Variables, performance, recording_for, run_variables
 from lrl_jax.learners import Prior
+from lrl_jax.mazes import Family
 from lrl_jax.transfer import MetaPrior
 from lrl_jax.transfer.cycles import Cycles
 
 REPLAY_EPISODES = 10
+_CELLS_DRAWN_AHEAD = 1 << 20
 
 
 class _Life:
@@ -45,7 +48,7 @@ class _Life:
         recording = recording_for(learner, record)
         if (self.learns and not probes) or "retention" in record:
             recording = recording._replace(weights=True)
-        prior = self.memories.prior() if self.learns else self.fixed
+        prior = self.memories.next_prior if self.learns else self.fixed
         task = Request(learner, tasks, prior, self.options.repeats, recording=recording)
         probe = Request(learner.for_sources(), tasks, purpose=Purpose.PROBE, recording=Recording(weights=True))
         return [task, probe] if probes else [task]
@@ -90,8 +93,9 @@ def live(
     """Each point's variables over a whole life. `tick` is called after each task."""
     assert points[0].lifetime is not None
     families, lives = dict.fromkeys(point.tasks for point in points), list[_Life]()
-    for number in range(points[0].lifetime.length):
-        tasks = {family: target_tasks(family, seeds, [number]) for family in families}
+    streams = [_tasks_of_a_life(family, seeds, points[0].lifetime.length, options.repeats) for family in families]
+    for current in zip(*streams, strict=True):
+        tasks = dict(zip(families, current, strict=True))
         lives = lives or [_Life(engine, point, tasks[point.tasks], options) for point in points]
         requests = [life.requests(tasks[life.point.tasks]) for life in lives]
         results = iter(learn(engine, [request for own in requests for request in own]))
@@ -99,3 +103,13 @@ def live(
             life.conclude(engine, own, [next(results) for _ in own])
         tick()
     return [life.variables for life in lives]
+
+
+def _tasks_of_a_life(family: Family, seeds: NDArray[np.int64], length: int, repeats: int) -> Iterator[Tasks]:
+    """Mazes and keys are drawn for several tasks at once, which costs less than a call for each."""
+    ahead = max(1, _CELLS_DRAWN_AHEAD // (len(seeds) * math.prod(family.shape)))
+    for first in range(0, length, ahead):
+        tasks = target_tasks(family, seeds, range(first, min(first + ahead, length)))
+        tasks.keys(Purpose.RUN, repeats)
+        tasks.keys(Purpose.TRANSFER)
+        yield from tasks.one_by_one()

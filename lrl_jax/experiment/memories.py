@@ -34,11 +34,14 @@ class Memories:
     readings: list[Readings] = dataclasses.field(default_factory=list)
     steps: Any = 0
     """Each seed's steps on the tasks absorbed."""
+    next_prior: Prior = Prior()  # noqa: RUF009 (it is immutable)
+    """The prior for the next task of a sequence. It comes with `absorb`, which saves a call on each task."""
 
     def __post_init__(self) -> None:
         if chain_file := getattr(self.method, "chain_file", None):
             chain = Chain.load(chain_file, self.policy)
             self.memory = jax.tree.map(lambda part: rows_like(np.asarray(part)[None], self.seeds), chain.memory)
+            self.next_prior = self.prior(self.method)
 
     def absorb(self, request: Request, results: Results) -> None:
         """Absorb the first repeat of each of the request's tasks, in order."""
@@ -52,15 +55,16 @@ class Memories:
         for part in [slice(task, task + 1) for task in range(tasks)] if method.needs else [slice(tasks)]:
             arguments = self.memory, self.notes, jax.tree.map(operator.itemgetter((slice(None), part)), outcomes)
             absorb = _absorb_and_read if self.keeps_readings else _absorb
-            self.memory, self.notes, readings = map_in_tiles(absorb, method, *arguments, cpu_width=lane_counts()[0])
+            absorbed = map_in_tiles(absorb, method, *arguments, cpu_width=lane_counts()[0])
+            self.memory, self.next_prior, self.notes, readings = absorbed
             self.readings += [readings] if readings else []
         self.steps = self.steps + outcomes.steps.sum(1, dtype=np.int64)
 
-    def prior(self, method: Method | None = None) -> Prior:
+    def prior(self, method: Method) -> Prior:
         """Each seed's prior. `method` may differ from the memory's own in `target_only` settings."""
         if self.memory is None:
             return Prior()
-        return map_in_tiles(_priors(self.policy.shape), (method or self.method).as_arrays(), self.memory)
+        return map_in_tiles(_priors(self.policy.shape), method.as_arrays(), self.memory)
 
     def all_readings(self) -> dict[str, np.ndarray]:
         """Each reading by seed and absorbed task."""
@@ -120,7 +124,7 @@ def _absorb_in_turn(reads: bool, method: Method, memory: Memory, notes: Any, out
         return (after, notes), readings
 
     (memory, notes), readings = lax.scan(absorb_one, (memory, notes), outcomes)
-    return memory, notes, readings
+    return memory, full_prior(method.prior(memory), outcomes.policy.shape), notes, readings
 
 
 _init = jax.vmap(lambda method, weights: method.init(weights), (None, 0))

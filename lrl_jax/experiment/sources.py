@@ -30,7 +30,7 @@ def learn_sources(
     engine: Engine, points: Sequence[Point], policies: Sequence[Any], seeds: NDArray[np.int64], readings: bool
 ) -> list[Memories]:
     """Each point's memories once its sources are absorbed."""
-    identities = [(p.tasks.source_part(), p.learner.for_sources(), p.method.source_part()) for p in points]
+    identities = list(map(_treatment_of_sources, points))
     distinct = {
         identity: (point, Memories(point.method, policy, len(seeds), readings))
         for identity, point, policy in zip(identities, points, policies, strict=True)
@@ -40,6 +40,12 @@ def learn_sources(
     _from_scratch(engine, [pair for pair in learners if pair not in in_turn and pair[0].tasks.source_count], seeds)
     _in_turn(engine, in_turn, seeds)
     return [distinct[identity][1] for identity in identities]
+
+
+def _treatment_of_sources(point: Point) -> tuple:
+    """Sources that are learned from the prior depend on every setting of the method."""
+    method = point.method if point.method.absorbs_own_runs(in_lifetime=False) else point.method.source_part()
+    return point.tasks.source_part(), point.learner.for_sources(), method
 
 
 def _from_scratch(engine: Engine, pairs: list[tuple[Point, Memories]], seeds: NDArray[np.int64]) -> None:
@@ -59,7 +65,10 @@ def _in_turn(engine: Engine, pairs: list[tuple[Point, Memories]], seeds: NDArray
         tasks = {part: source_tasks(family, seeds, [number]) for part, family in families.items()}
         requests = [
             Request(
-                point.learner.for_sources(), tasks[point.tasks.source_part()], memories.prior(), recording=_KEEP_WEIGHTS
+                point.learner.for_sources(),
+                tasks[point.tasks.source_part()],
+                memories.next_prior,
+                recording=_KEEP_WEIGHTS,
             )
             for point, memories in pairs
         ]

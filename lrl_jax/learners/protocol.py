@@ -88,7 +88,6 @@ class Learner(Settings):
     """If so, it runs on XLA only."""
     has_large_state: ClassVar[bool] = True
     """If so, only the narrowest tile of lanes fits a CPU's cache."""
-    rounds_between_refills: ClassVar[int] = 64
 
     learning_rate: float = setting(0.1, "The step size.", gt=0)
     source_learning_rate: float | None = setting(None, "The step size on source tasks, if it differs.", gt=0)
@@ -129,6 +128,10 @@ class Learner(Settings):
     def most_steps(self, area: int, step_limit: int) -> int:
         """A bound on a run's steps in a maze of `area` cells."""
         raise NotImplementedError
+
+    def rounds_between_refills(self, policy: Policy) -> int:
+        """Enough to outweigh a refill, which copies every weight, and few enough that no lane waits long."""
+        return 32
 
     def begin(self, maze: Maze, prior: Prior, key: Key) -> Run:
         tally = Tally.zero(key.shape[1:])

@@ -1,6 +1,7 @@
 """Tabular Q-learning (Watkins, 1989)."""
 
 import dataclasses
+import math
 from typing import Any, NamedTuple
 
 import jax
@@ -36,7 +37,6 @@ class QLearning(OnlineLearner):
 
     name = "q_learning"
     prior_parts = ("weights", "rate")
-    rounds_between_refills = 256
 
     learning_rate: float = setting(0.5, "The step size.", gt=0)
     discount: float = setting(0.95, "The discount γ.", ge=0, le=1)
@@ -45,6 +45,9 @@ class QLearning(OnlineLearner):
 
     def policy(self, maze: Maze) -> GreedyPolicy:
         return GreedyPolicy(maze.moves, maze.shape, maze.margin, initial_value=float(self.optimistic))
+
+    def rounds_between_refills(self, policy: Policy) -> int:
+        return min(max(256, math.prod(policy.shape) // 2), 1 << 14)
 
     def start(self, prior: Prior, policy: Policy) -> TableAgent:
         return TableAgent(prior.weights, prior.rate, policy)

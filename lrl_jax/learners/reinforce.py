@@ -19,7 +19,7 @@ from lrl_jax.core.randomness import Key
 from lrl_jax.core.settings import is_zero, setting
 from lrl_jax.learners.adam import adam_step, blank_moments
 from lrl_jax.learners.network import Layers, NetworkPolicy, Table
-from lrl_jax.learners.policies import Weights, draw_move
+from lrl_jax.learners.policies import Policy, Weights, draw_move
 from lrl_jax.learners.protocol import Episode, Learner, Prior, Run, Score, Tally, next_start
 from lrl_jax.learners.rounds import SPARSE_ROUND, fading, walk
 from lrl_jax.mazes.maze import Maze, State
@@ -68,7 +68,6 @@ class Reinforce(Learner):
 
     name = "reinforce"
     prior_parts = ("weights", "rate", "anchor", "stiffness")
-    rounds_between_refills = 20
 
     learning_rate: float = setting(0.01, "Adam's step size.", gt=0)
     discount: float = setting(0.95, "The discount γ of the returns.", ge=0, le=1)
@@ -189,6 +188,9 @@ class Reinforce(Learner):
 
     def lasting(self, length: int | None) -> Self:
         return self.replace(max_episodes=length or self.source_length, stop_when_learned=False)
+
+    def rounds_between_refills(self, policy: Policy) -> int:
+        return 20
 
     def most_steps(self, area: int, step_limit: int) -> int:
         return self.max_episodes * (step_limit or _STEPS_PER_CELL * area)

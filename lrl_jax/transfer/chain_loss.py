@@ -1,13 +1,16 @@
 """The loss of Variational Policy Chaining and its minimiser. Moves are on the first axis."""
 
 import functools
-from typing import Literal
+from typing import Literal, get_args
 
+import chex
 import jax
 import jax.numpy as jnp
 import optax
 from jax import Array, lax
 from jaxtyping import Float
+
+from lrl_jax.core.errors import InputError, suggest
 
 Divergence = Literal["inclusive", "exclusive"]
 Distribution = Float[Array, "moves *states"]
@@ -29,6 +32,7 @@ def vpc_loss(
 
     Its derivative by each probability of Q is the summand of equation 8 (inclusive) or 7 (exclusive).
     """
+    _check(divergence, candidate, new, chain)
     if divergence == "inclusive":
         return ratio * kl_divergence(new, candidate) + (1 - ratio) * kl_divergence(chain, candidate)
     return ratio * kl_divergence(candidate, new) + (1 - ratio) * kl_divergence(candidate, chain)
@@ -39,6 +43,7 @@ def closed_form(
     new: Distribution, chain: Distribution, ratio: float, divergence: Divergence = "inclusive"
 ) -> Distribution:
     """The minimiser of `vpc_loss`: the mixture (inclusive), or the normalised geometric mean (exclusive)."""
+    _check(divergence, new, chain)
     if divergence == "inclusive":
         return ratio * new + (1 - ratio) * chain
     return _softmax_where_either(ratio * _log(new) + (1 - ratio) * _log(chain), new, chain)
@@ -61,6 +66,12 @@ def descend(
 
     level = jnp.zeros_like(new)
     return _softmax_where_either(lax.fori_loop(0, steps, improve, (level, optimiser.init(level)))[0], new, chain)
+
+
+def _check(divergence: str, *distributions: Distribution) -> None:
+    chex.assert_equal_shape(distributions)
+    if divergence not in get_args(Divergence):
+        raise InputError(f"Unknown divergence {divergence!r}. {suggest(divergence, get_args(Divergence))}")
 
 
 def _softmax_where_either(logits: Array, new: Distribution, chain: Distribution) -> Distribution:

@@ -132,3 +132,11 @@ def test_the_reference_specs_run(project, name, dims):
     if not path.exists():
         pytest.skip("the reference specs are not beside the project")
     assert lrl_jax.run(lrl_jax.read_spec(path).replace(seeds=2)).steps.dims == (*dims, "seed")
+
+
+def test_sources_learned_from_the_prior_are_not_shared_between_priors(maze_spec):
+    def steps(epsilon):
+        transfer = {"method": "both_biases", "sources_from": "prior", "epsilon": epsilon}
+        return lrl_jax.run(maze_spec(transfer=transfer)).steps
+
+    np.testing.assert_array_equal(steps([1, 2]), [steps(1), steps(2)])

@@ -40,3 +40,8 @@ def test_probabilities_of_zero_give_no_nan(divergence):
     assert np.isfinite([loss, *gradient]).all()
     for minimise in (closed_form, descend):
         np.testing.assert_allclose(minimise(new, chain, 0.5, divergence), [0.5, 0.5, 0, 0], atol=1e-2)
+
+
+def test_a_misspelt_divergence_is_refused():
+    with pytest.raises(ValueError, match="Did you mean 'inclusive'"):
+        closed_form(NEW, CHAIN, 0.5, "inclusiv")
