@@ -16,8 +16,9 @@ KNOBS: dict[str, dict[str, list]] = {  # a method with one tries it at three lea
     "reptile": {"meta_rate": [0.05, 0.3]},
     "l2": {"stiffness": [0.003, 0.1]},
     "ewc": {"stiffness": [0.03, 1.0]},
+    "sharpened_bias": {"recency": [0.1, 0.5]},
 }
-SAME_AS_RECOMMENDED = ("sharpened_bias", "quick_chain")
+SET_THEIR_OWN_RATE = ("recommended", "meta_prior")
 
 
 class Column(NamedTuple):
@@ -58,21 +59,20 @@ def costs(column: Column, seeds: range, method: str, learning_rate: Any, **knobs
 def cell(column: Column, method: str) -> str:
     knobs = KNOBS.get(method, {})
     seeds = range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + column.seeds // 2)
-    # Its evolution tunes the rate of `meta_prior`, so it is given no further choice.
-    rates = column.rates[2:3] if method == "meta_prior" else column.rates[1::2] if knobs else column.rates
+    rates = column.rates[2:3] if method in SET_THEIR_OWN_RATE else column.rates[1::2] if knobs else column.rates
     try:
         tried = costs(column, seeds, method, rates, **knobs).steps
     except lrl_jax.InputError:
         return "–"
     means = tried.mean([dim for dim in ("seed", "task") if dim in tried.dims])
     best = {axis: ({"learning_rate": rates} | knobs)[axis][int(index)] for axis, index in means.argmin(...).items()}
-    summary = analysis.summarise(costs(column, range(column.seeds), method, **best), statistic="mean")
-    unfinished = summary.censored + summary.non_finite
-    return f"{summary.estimate:,.0f} ({summary.low:,.0f}–{summary.high:,.0f})<br>{unfinished:.1%}"
+    result = costs(column, range(column.seeds), method, **best)
+    mean, median = (analysis.summarise(result, statistic=statistic) for statistic in ("mean", "median"))
+    middle = "undefined" if median.undefined else f"{median.estimate:,.0f}"
+    return f"{mean.estimate:,.0f} ({mean.low:,.0f}–{mean.high:,.0f})<br>{middle}; {mean.censored + mean.non_finite:.1%}"
 
 
 lrl_jax.use_all_cores()
 print("| Method | " + " | ".join(COLUMNS) + " |\n" + "|---" * (len(COLUMNS) + 1) + "|")
 for method in METHODS:
-    if method not in SAME_AS_RECOMMENDED:
-        print(f"| `{method}` | " + " | ".join(cell(column, method) for column in COLUMNS.values()) + " |", flush=True)
+    print(f"| `{method}` | " + " | ".join(cell(column, method) for column in COLUMNS.values()) + " |", flush=True)

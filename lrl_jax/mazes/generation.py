@@ -7,10 +7,10 @@ import numpy as np
 from jax import Array, lax
 from jaxtyping import Int32, UInt8
 
-from lrl_jax.core.lanes import bit, choose, count, materialise, row_numbers, transpose
+from lrl_jax.core.lanes import choose, count, materialise, own_row, row_numbers, transpose
 from lrl_jax.core.randomness import Key, derive, uniforms
-from lrl_jax.mazes.maze import KIND_SHIFT, Cell, Maze
-from lrl_jax.mazes.packing import neighbours, pack_cells
+from lrl_jax.mazes.maze import KIND_SHIFT, MOVES, Cell, Maze
+from lrl_jax.mazes.packing import pack_cells
 
 Grid = UInt8[Array, "height width *lanes"]
 
@@ -39,22 +39,32 @@ def scatter(key: Key, grid: Grid, start: Array, number: Array, kind: Cell) -> Gr
 
 def fewest_moves(cells: Int32[Array, "height width *lanes"], start: Array, moves: int) -> Int32[Array, "*lanes"]:
     """Moves from `start` to a goal, or `UNSOLVED`, by flooding outward from the goals."""
-    kinds = cells >> KIND_SHIFT
-    exits = materialise(jnp.where(kinds == int(Cell.FREE), ~cells, 0).astype(jnp.uint8))
-    is_start = (row_numbers(cells.shape[0] * cells.shape[1], start) == start).reshape(cells.shape)
-    marks = materialise(jnp.where(is_start, np.uint8(3), np.uint8(1)))
+    (height, width), words = cells.shape[:2], cells.reshape(-1, *start.shape)
+    kinds, margin = words >> KIND_SHIFT, width + 1
+    exits = materialise(jnp.where(kinds == int(Cell.FREE), ~words, 0).astype(jnp.uint8))
+
+    def shifted(reached: Array, down: int = 0, right: int = 0) -> Array:
+        """Cells lie in a row between margins. A move that wraps round an edge is blocked, so it is never an exit."""
+        return reached[margin + down * width + right :][: len(words)]
 
     def flood(state: tuple[Array, Array, Array, Array]) -> tuple[Array, Array, Array, Array]:
         reached, distance, found, _ = state
-        leads_there = sum(beside & np.uint8(1 << move) for move, beside in enumerate(neighbours(reached, 0)[:moves]))
-        grown = materialise(jnp.where(leads_there & exits != 0, np.uint8(0xFF), reached))
-        news = lax.reduce((grown ^ reached) & marks, np.uint8(0), lax.bitwise_or, (0, 1))  # 1 grew, 2 at the start
-        found = jnp.where(bit(news, 1), distance + 1, found)
-        return grown, distance + 1, found, (bit(news, 0) & (found == UNSOLVED)).any()
+        leads_there = sum(shifted(reached, *MOVES[move]) & np.uint8(1 << move) for move in range(moves))
+        new = materialise(jnp.where(leads_there & exits != 0, ~shifted(reached), np.uint8(0)))
+        grew = _any_row(_any_row(new.reshape(height, width, *start.shape))) != 0
+        found = jnp.where(own_row(new, start) != 0, distance + 1, found)
+        reached = lax.dynamic_update_slice_in_dim(reached, materialise(shifted(reached) | new), margin, 0)
+        return reached, distance + 1, found, (grew & (found == UNSOLVED)).any()
 
     goals = jnp.where(kinds == int(Cell.GOAL), np.uint8(0xFF), np.uint8(0))
-    begin = goals, jnp.int32(0), jnp.full(start.shape, UNSOLVED, jnp.int32), jnp.bool(True)
+    reached = jnp.pad(goals, [(margin, margin)] + [(0, 0)] * start.ndim)
+    begin = reached, jnp.int32(0), jnp.full(start.shape, UNSOLVED, jnp.int32), jnp.bool(True)
     return lax.while_loop(lambda state: state[3], flood, begin)[2]
+
+
+def _any_row(array: Array) -> Array:
+    """The bitwise or of the rows. A loop over them vectorises over lanes, where a reduction does not."""
+    return lax.scan(lambda so_far, row: (so_far | row, None), array[0], array)[0]
 
 
 def draw_until_solvable(
