@@ -19,7 +19,8 @@ for method in ("recommended", "meta_prior"):
         analysis.compare(result, method, "both_biases", variable="regret", statistic="mean").to_pandas().iterrows()
     ):
         print(
-            f"| `{method}` | {size} | {row.ratio:.2f} ({row.ratio_low:.2f}–{row.ratio_high:.2f}) | {row.censored_a:.2%} |"
+        share = f"{row.ratio:.2f} ({row.ratio_low:.2f}–{row.ratio_high:.2f})"
+        print(f"| `{method}` | {size} | {share} | {row.censored_a:.2%} |")
         )
 print(f"\nSource steps: {result.source_steps.isel(size=0, drop=True).mean('seed').to_series().round().to_dict()}\n")
 
