@@ -18,10 +18,8 @@ for method in ("recommended", "meta_prior"):
     for size, row in (
         analysis.compare(result, method, "both_biases", variable="regret", statistic="mean").to_pandas().iterrows()
     ):
-        print(
         share = f"{row.ratio:.2f} ({row.ratio_low:.2f}–{row.ratio_high:.2f})"
         print(f"| `{method}` | {size} | {share} | {row.censored_a:.2%} |")
-        )
 print(f"\nSource steps: {result.source_steps.isel(size=0, drop=True).mean('seed').to_series().round().to_dict()}\n")
 
 print("| Sources | Goal | `recommended` | `vpc` | `none`, tuned |\n|---|---|---|---|---|")
