@@ -59,7 +59,8 @@ def costs(column: Column, seeds: range, method: str, learning_rate: Any, **knobs
 def cell(column: Column, method: str) -> str:
     knobs = KNOBS.get(method, {})
     seeds = range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + column.seeds // 2)
-    rates = column.rates[2:3] if method in SET_THEIR_OWN_RATE else column.rates[1::2] if knobs else column.rates
+    sets_own_rate = method in SET_THEIR_OWN_RATE and column.learner["kind"] != "q_learning"
+    rates = column.rates[2:3] if sets_own_rate else column.rates[1::2] if knobs else column.rates
     try:
         tried = costs(column, seeds, method, rates, **knobs).steps
     except lrl_jax.InputError:
