@@ -21,9 +21,8 @@ INDEPENDENT = {
 
 def test_both_papers(tmp_path, capsys):
     reproduce(["bias", "vpc"], tmp_path)
-    table = pd.read_csv(tmp_path / "paper.csv", dtype={"case": str}).set_index(
-        ["experiment", "case", "method"], verify_integrity=True
-    )
+    table = pd.read_csv(tmp_path / "paper.csv", dtype={"case": str}, index_col=[0, 1, 2]).sort_index()
+    assert table.index.names == ["experiment", "case", "method"] and table.index.is_unique
     assert list(table) == ["paper", "ours", "low", "high", "censored"]
 
     errors = (table.ours / table.paper - 1).abs().dropna().drop("curse")
