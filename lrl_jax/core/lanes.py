@@ -98,16 +98,24 @@ def own_row(table: Array, row: Array) -> Array:
     """`table[row]`, where each lane has a table and a row of its own."""
     if len(table) == 1:
         return table[0]
-    entries = table[0].size
-    within = jnp.arange(entries, dtype=jnp.int32).reshape(table.shape[1:])
-    return look_up(table, row * entries + within)
+    entries, lanes = table[0].size, row.size
+    if table.ndim < row.ndim + 2 or table.shape[table.ndim - row.ndim :] != row.shape:  # single entries, or shared rows
+        return look_up(table, row * entries + jnp.arange(entries, dtype=jnp.int32).reshape(table.shape[1:]))
+    # With a window down each lane's column, XLA checks an index once for a row and not for each entry.
+    height = entries // lanes
+    corners = jnp.stack([row.ravel() * height, jnp.arange(lanes, dtype=jnp.int32)], -1)
+    window = lax.GatherDimensionNumbers(offset_dims=(0,), collapsed_slice_dims=(1,), start_index_map=(0, 1))
+    found = lax.gather(table.reshape(-1, lanes), corners, window, (height, 1), mode="promise_in_bounds")
+    return found.reshape(table.shape[1:])
 
 
-def add_to_entry(table: Array, entry: Array, amount: Array) -> Array:
-    """`table` with `amount` added to one entry of each lane, counted through the flattened leading axes."""
-    index = entry * entry.size + jnp.arange(entry.size, dtype=jnp.int32).reshape(entry.shape)
-    added = table.reshape(-1).at[index].add(amount, mode="promise_in_bounds", unique_indices=True)
-    return added.reshape(table.shape)
+def add_to_rows(table: Array, rows: Int32[Array, "count *lanes"], amounts: Array) -> Array:
+    """`table.at[rows].add(amounts)`, where each lane has a table and rows of its own."""
+    within = jnp.arange(table[0].size, dtype=jnp.int32).reshape(table.shape[1:])
+    rows = jnp.expand_dims(rows, range(1, 1 + table.ndim - rows.ndim))
+    table, places, amounts = materialise((table, rows * within.size + within, amounts))
+    entries = table.ravel().at[places.ravel()]
+    return entries.add(amounts.ravel(), mode="promise_in_bounds", wrap_negative_indices=False).reshape(table.shape)
 
 
 def lanes_under_vmap(function: Callable[..., T]) -> Callable[..., T]:

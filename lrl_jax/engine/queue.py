@@ -90,11 +90,17 @@ def work_through(plan: Plan, queue: Queue) -> Int32[Array, "runs width"]:
         # Lanes past the end of the queue repeat its last run, and what they find is dropped.
         job, fresh = queue.begin(jnp.minimum(number, length - 1))
         row = jnp.where(number < length, number, capacity)
-        before = materialise(choose(done, fresh, run))
-        run, log = plan.advance(job, before, plan.rounds, logged > 0)
-        if log is not None:
-            table = _write_log(table, row, log, before.tally.episodes, logged)
-        finished = ~job.learner.unfinished(job.maze, run)
+
+        def play(so_far: tuple[Run, Array, Array]) -> tuple[Run, Array, Array]:
+            before, _, table = so_far
+            run, log = plan.advance(job, before, plan.rounds, logged > 0)
+            if log is not None:
+                table = _write_log(table, row, log, before.tally.episodes, logged)
+            return run, ~job.learner.unfinished(job.maze, run), table
+
+        # A refill copies every weight, so it waits until a lane needs it.
+        refilled = materialise(choose(done, fresh, run)), jnp.zeros_like(done), table
+        run, finished, table = lax.while_loop(lambda so_far: ~so_far[1].any(), play, refilled)
         rows = as_rows(_results(job, run, plan.recording))
         table = table.at[jnp.where(finished, row, capacity), : rows.shape[1]].set(rows, mode="drop")
         return run, number, finished, queued + count(done).sum(), table

@@ -1,6 +1,6 @@
-"""Adam for lanes that are each at a step of their own."""
+"""Adam for lanes that are each at a step of their own. It is `optax.adam` up to rounding."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -10,22 +10,28 @@ from jax import Array
 
 from lrl_jax.core.lanes import materialise
 
-_B1, _B2, _EPSILON = 0.9, 0.999, 1e-8
-_UNCORRECTED = np.int32(10**6)  # at this count optax's two corrections are exactly 1, and compile away
+_DECAYS, _EPSILON = (0.9, 0.999), 1e-8
 
 
-def blank_moments(parts: Any) -> tuple[Any, Any]:
-    return optax.tree.zeros_like(parts), optax.tree.zeros_like(parts)
+class Moments(NamedTuple):
+    mean: Any
+    root: Any
+    """The root of the mean square. Keeping the root spreads the slow operations over two passes, which hides them."""
+
+    @classmethod
+    def blank(cls, parts: Any) -> "Moments":
+        return cls(optax.tree.zeros_like(parts), optax.tree.zeros_like(parts))
 
 
-def adam_step(gradient: Any, moments: tuple[Any, Any], number: Array, rate: Array) -> tuple[Any, tuple[Any, Any]]:
-    """What `optax.adam(rate)` adds to the weights at step `number`, counted from 1, and the new moments.
+def adam_step(gradient: Any, moments: Moments, number: Array, rate: Any, due: Array) -> tuple[Any, Moments]:
+    """What step `number`, counted from 1, adds to the weights, and the new moments. A lane that is not `due` waits."""
+    mean_decay, square_decay = materialise([jnp.where(due, np.float32(decay), np.float32(1)) for decay in _DECAYS])
+    mean = optax.tree.update_moment(gradient, moments.mean, mean_decay, order=1)
+    square = optax.tree.update_moment(gradient, jax.tree.map(jnp.square, moments.root), square_decay, order=2)
+    moments = materialise(Moments(mean, jax.tree.map(jnp.sqrt, square)))
 
-    The bias corrections go into the step size and ε (Kingma and Ba, section 2), which saves divisions.
-    """
-    steps = number.astype(jnp.float32)
-    first, second = -jnp.expm1(steps * np.float32(np.log(_B1))), jnp.sqrt(-jnp.expm1(steps * np.float32(np.log(_B2))))
-    size, epsilon = materialise((-rate * second / first, _EPSILON * second))
-    adam = optax.scale_by_adam(_B1, _B2, epsilon)
-    direction, state = adam.update(gradient, optax.ScaleByAdamState(_UNCORRECTED, *moments))
-    return jax.tree.map(lambda part: size * part, direction), (state.mu, state.nu)  # type: ignore[attr-defined]
+    # The bias corrections go into the step size and ε (Kingma and Ba, section 2), which saves divisions.
+    first, second = (-jnp.expm1(number.astype(jnp.float32) * np.float32(np.log(decay))) for decay in _DECAYS)
+    size = jnp.where(due, -rate * jnp.sqrt(second) / first, np.float32(0))
+    size, epsilon = materialise((size, _EPSILON * jnp.sqrt(second)))
+    return jax.tree.map(lambda mean, root: size * (mean / (root + epsilon)), *moments), moments

@@ -7,10 +7,20 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
+import optax
 from jax import Array
-from jaxtyping import Bool, Float32
+from jaxtyping import Float32
 
-from lrl_jax.core.lanes import materialise, max_rows, own_row, row_numbers, sum_of_products, sum_rows, weigh_rows
+from lrl_jax.core.lanes import (
+    add_to_rows,
+    materialise,
+    max_rows,
+    own_row,
+    row_numbers,
+    sum_of_products,
+    sum_rows,
+    weigh_rows,
+)
 from lrl_jax.core.randomness import Key, uniforms
 from lrl_jax.learners.policies import PositionPolicy, Weights, softmax
 
@@ -57,16 +67,20 @@ class NetworkPolicy(PositionPolicy):
         return jnp.where(is_bias, np.float32(self.initial_bias), np.float32(self.initial_spread) * normal)
 
     def logits(self, weights: Weights, situation: Array) -> Float32[Array, "moves *lanes"]:
-        layers = self.split(weights)
-        return self.forward(layers._replace(embedding=own_row(layers.embedding, situation)[None]))[1][0]
+        return self.forward_at(self.split(weights), situation)[1]
 
     def log_table(self, weights: Weights) -> Float32[Array, "moves situations"]:
         return jax.nn.log_softmax(self.forward(self.split(weights))[1], axis=1).T
 
     def forward(self, layers: Layers) -> tuple[Array, Table]:
-        """Hidden activity and logits at every position."""
+        """Hidden activity and logits for each row of the embedding."""
         hidden = materialise(jnp.tanh(layers.embedding + layers.hidden_bias))
         return hidden, materialise(weigh_rows(_columns(hidden), layers.readout, start=layers.output_bias))
+
+    def forward_at(self, layers: Layers, position: Array) -> tuple[Array, Array]:
+        """Hidden activity and logits at one position in each lane."""
+        hidden, logits = self.forward(layers._replace(embedding=own_row(layers.embedding, position)[None]))
+        return hidden[0], logits[0]
 
     def backward(self, layers: Layers, hidden: Array, errors: Table) -> Layers:
         """The gradient of Σ errors · logits. It is `jax.vjp` of `forward`, with sums that vectorise over lanes."""
@@ -75,18 +89,20 @@ class NetworkPolicy(PositionPolicy):
         readout = sum_of_products(hidden[:, :, None], errors[:, None])
         return Layers(embedding, *materialise((sum_rows(embedding), readout, sum_rows(errors))))
 
+    def add_gradient(self, layers: Layers, positions: Array, hidden: Array, total: Layers, errors: Table) -> Layers:
+        """`total` plus the gradient of Σ errors · logits over a few visited `positions`."""
+        embedding, *others = self.backward(layers, hidden, materialise(errors))
+        return Layers(add_to_rows(total.embedding, positions, embedding), *map(jnp.add, total[1:], others))
+
     def imitation_gradient(self, parts: Layers, target: Array, only: Array | None) -> Layers:
-        hidden, logits = self.forward(parts)
         if only is not None:
-            errors = materialise(softmax(own_row(logits, only)) - own_row(target, only))
-            return self.backward(parts, hidden, materialise(jnp.where(self.at(only), errors, np.float32(0))))
+            hidden, logits = self.forward_at(parts, only)
+            errors = softmax(logits) - own_row(target, only)
+            return self.add_gradient(parts, only[None], hidden[None], optax.tree.zeros_like(parts), errors[None])
+        hidden, logits = self.forward(parts)
         odds = materialise(jnp.exp(logits - materialise(max_rows(_columns(logits)))))
         chances = odds * materialise(1 / sum_rows(_columns(odds)))
         return self.backward(parts, hidden, materialise((chances - target) * np.float32(1 / self.positions)))
-
-    def at(self, position: Array) -> Bool[Array, "positions 1 *lanes"]:
-        """Picks one row of a `Table` in each lane."""
-        return (row_numbers(self.positions, position) == position)[:, None]
 
 
 def _columns(table: Array) -> list[Array]:

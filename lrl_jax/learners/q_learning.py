@@ -10,7 +10,7 @@ import numpy as np
 from jax import Array
 from jaxtyping import Float32, Int32
 
-from lrl_jax.core.lanes import add_to_entry, max_rows, own_row, row_numbers, sum_rows
+from lrl_jax.core.lanes import add_to_rows, max_rows, own_row, row_numbers, sum_rows
 from lrl_jax.core.settings import setting
 from lrl_jax.learners.online import OnlineLearner
 from lrl_jax.learners.policies import GreedyPolicy, Policy, sample
@@ -70,5 +70,6 @@ class QLearning(OnlineLearner):
         target = transition.reward + jnp.where(transition.terminated, np.float32(0), self.discount * future)
         rate = self.learning_rate if agent.rate is None else self.learning_rate * entry(agent.rate)
         change = jnp.where(taken, rate * (target - entry(agent.weights)), np.float32(0))
-        weights = add_to_entry(agent.weights, position * agent.policy.moves + action, change)
-        return dataclasses.replace(agent, weights=weights)
+        entries = agent.weights.reshape(-1, *action.shape)
+        entries = add_to_rows(entries, (position * agent.policy.moves + action)[None], change[None])
+        return dataclasses.replace(agent, weights=entries.reshape(agent.weights.shape))

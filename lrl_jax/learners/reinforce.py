@@ -1,27 +1,27 @@
 """Episodic REINFORCE (Williams, 1992) on a small network: the second paper's learner.
 
-The policy is fixed within an episode, so it is tabulated once, and an episode only has to gather the
-error at each position and move. One backward pass and one step of Adam follow.
+A round is a few steps, one backward pass over the positions visited, and a step of Adam where an episode has ended.
 """
 
+import functools
 from typing import Any, NamedTuple, Self
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 import optax
 from jax import Array, lax
 from jaxtyping import Bool, Float32, Int32, UInt32
 
 from lrl_jax.core.errors import InputError
-from lrl_jax.core.lanes import choose, count, materialise, own_row, sum_rows
+from lrl_jax.core.lanes import choose, materialise, sum_rows
 from lrl_jax.core.randomness import Key
 from lrl_jax.core.settings import is_zero, setting
-from lrl_jax.learners.adam import adam_step, blank_moments
-from lrl_jax.learners.network import Layers, NetworkPolicy, Table
-from lrl_jax.learners.policies import Policy, Weights, draw_move
+from lrl_jax.learners.adam import Moments, adam_step
+from lrl_jax.learners.credit import Credit, Round
+from lrl_jax.learners.network import Layers, NetworkPolicy
+from lrl_jax.learners.policies import Weights, draw_move
 from lrl_jax.learners.protocol import Episode, Learner, Prior, Run, Score, Tally, next_start
-from lrl_jax.learners.rounds import SPARSE_ROUND, fading, walk
+from lrl_jax.learners.rounds import long_walk
 from lrl_jax.mazes.maze import Maze, State
 
 _BASELINE_RATE = 0.05
@@ -30,8 +30,9 @@ _STEPS_PER_CELL = 4  # the length of an episode in a maze that sets no limit
 
 class NetworkAgent(NamedTuple):
     layers: Layers
-    moments: Any
+    moments: Moments
     prior: Prior
+    credit: Credit
     baseline: Float32[Array, "*lanes"]
     recent: UInt32[Array, "*lanes"]
     """One bit for each recent episode, set if it reached the goal."""
@@ -40,27 +41,14 @@ class NetworkAgent(NamedTuple):
     """The tally, which stops when the agent has learned."""
 
 
-class _Choice(NamedTuple):
+class Choice(NamedTuple):
     action: Int32[Array, "*lanes"]
     position: Int32[Array, "*lanes"]
-    chances: Float32[Array, "moves *lanes"]
+    hidden: Float32[Array, "hidden *lanes"]
     error: Float32[Array, "moves *lanes"]
     """∂ ln π(action) ÷ ∂ logits."""
+    extras: Float32[Array, "moves *lanes"] | None
     taken: Any = True
-
-
-class _Progress(NamedTuple):
-    """An episode so far. Σₜ Gₜ eₜ is gathered forward, as Σₜ rₜ Dₜ with the trace Dₜ = γ Dₜ₋₁ + eₜ."""
-
-    state: State
-    allowance: Int32[Array, "*lanes"]
-    reward: Float32[Array, "*lanes"]
-    trace: Table
-    gathered: Table | None
-    """The terms that do not wait for the last reward, if there are any."""
-    horizon: Float32[Array, "*lanes"]
-    returns: Float32[Array, "*lanes"]
-    """Σₜ Gₜ, gathered with the trace `horizon` in the same way."""
 
 
 class Reinforce(Learner):
@@ -89,88 +77,73 @@ class Reinforce(Learner):
 
     def start(self, prior: Prior, policy: Any) -> NetworkAgent:
         prior, lanes = jax.tree.map(policy.split, prior), prior.weights.shape[1:]
-        moments = blank_moments(prior.weights)
+        layers, prior = prior.weights, prior._replace(weights=None)
         blank = (jnp.zeros(lanes, dtype) for dtype in (jnp.float32, jnp.uint32, jnp.bool))
-        return NetworkAgent(prior.weights, moments, prior._replace(weights=None), *blank, Tally.zero(lanes))  # type: ignore
+        return NetworkAgent(layers, Moments.blank(layers), prior, Credit.blank(layers), *blank, Tally.zero(lanes))  # type: ignore
+
+    def begin(self, maze: Maze, prior: Prior, key: Key) -> Run:
+        run = super().begin(maze, prior, key)
+        if maze.rewards.only_at_the_end and not self._has_extras:
+            return run
+        return run._replace(agent=run.agent._replace(credit=run.agent.credit._replace(ascent=run.agent.credit.trace)))
 
     def weights(self, agent: NetworkAgent, policy: Any) -> Weights:
         return policy.join(agent.layers)
 
     def play(self, maze: Maze, key: Key, run: Run) -> tuple[Run, Episode]:
+        """The loss of an episode of T steps is −(1/T) Σₜ [(Gₜ − b) ln π(aₜ|sₜ) + c·H(π(·|sₜ))]."""
         agent, state, tally = run
         policy, live = self.policy(maze), self.unfinished(maze, run)
-        hidden, logits = policy.forward(agent.layers)
-        state, errors, mean_return = self.act(maze, logits, agent.baseline, state, key, tally.steps, live)
-        agent = self.update(agent, policy.backward(agent.layers, hidden, errors), tally.episodes + 1, live)
+        if maze.step_limit is None:
+            maze = maze.replace(step_limit=_STEPS_PER_CELL * maze.area)
+        act = functools.partial(self.act, policy, agent)
+        choices, rewards, last, ended = long_walk(maze, state, act, key, tally.steps, live, _round_length(policy))
+
+        steps = Round(state.steps > 0, choices.taken, rewards, choices.error, choices.extras)
+        add_gradient = functools.partial(policy.add_gradient, agent.layers, choices.position, choices.hidden)
+        credit = agent.credit.after(steps, self.discount, add_gradient)
+        per_step = 1 / jnp.maximum(last.steps, 1).astype(jnp.float32)
+        agent = self.update(agent, credit.scaled_ascent(-per_step, steps), tally.episodes + 1, ended)
         if self.baseline:
-            agent = agent._replace(baseline=agent.baseline + _BASELINE_RATE * (mean_return - agent.baseline))
-        episode = Episode.ending(state, live)
-        tally = tally.after(state.steps, episode)
-        return Run(self._judge(agent, tally, episode), next_start(maze, key, tally), tally), episode
+            change = _BASELINE_RATE * (per_step * credit.returns - agent.baseline)
+            agent = agent._replace(baseline=agent.baseline + ended * change)
 
-    def act(
-        self, maze: Maze, logits: Table, baseline: Array, state: State, key: Key, clock: Array, live: Array
-    ) -> tuple[State, Table, Array]:
-        """Play an episode: its last state, the loss's derivative by each logit, and the mean return.
+        episode = Episode.ending(last, ended)
+        tally = tally.after(last.steps - state.steps, episode)
+        agent = self._judge(agent._replace(credit=credit), tally, episode)
+        return Run(agent, choose(ended, next_start(maze, key, tally), last), tally), episode
 
-        The loss is −(1/T) Σₜ [(Gₜ − b) ln π(aₜ|sₜ) + c·H(π(·|sₜ))].
-        """
-        policy, sparse = self.policy(maze), maze.rewards.only_at_the_end
-        length, has_extras = SPARSE_ROUND if sparse else 1, self.baseline or not is_zero(self.entropy_bonus)
+    def act(self, policy: NetworkPolicy, agent: NetworkAgent, state: State, uniform: Array) -> Choice:
+        position = materialise(policy.situation(state))
+        hidden, logits = policy.forward_at(agent.layers, position)
+        action, chances, error = draw_move(logits, uniform)
+        extras = self._extras(chances, error, agent.baseline) if self._has_extras else None
+        return Choice(action, position, hidden, error, extras)
 
-        def choose_move(here: State, uniform: Array) -> _Choice:
-            position = materialise(policy.situation(here))
-            action, chances, error = draw_move(own_row(logits, position), uniform)
-            return _Choice(action, position, chances, error)
+    @property
+    def _has_extras(self) -> bool:
+        return self.baseline or not is_zero(self.entropy_bonus)
 
-        def add(table: Array, choice: _Choice, row: Array) -> Array:
-            return table + jnp.where(policy.at(choice.position), materialise(row), np.float32(0))
-
-        def one_round(so_far: _Progress) -> _Progress:
-            here, allowance, reward, trace, gathered, horizon, returns = so_far
-            choices, last = walk(maze, here, choose_move, key, clock + here.steps, allowance, length)
-            kept, shares = fading(self.discount, [choice.taken for choice in choices])
-            trace, horizon = kept * trace, kept * horizon + sum(shares)
-            for choice, share in zip(choices, shares, strict=True):
-                trace = add(trace, choice, share * choice.error)
-                if gathered is not None and has_extras:
-                    gathered = add(gathered, choice, choice.taken * self._extras(choice, baseline))
-            if gathered is not None and not sparse:
-                gathered += last.reward * trace
-            allowance, returns = (allowance - length) * count(~last.ended), returns + last.reward * horizon
-            return _Progress(last.state, allowance, reward + last.reward, trace, gathered, horizon, returns)
-
-        limit = _STEPS_PER_CELL * maze.area if maze.step_limit is None else maze.step_limit
-        zero, blank = jnp.zeros(clock.shape, jnp.float32), jnp.zeros_like(logits)
-        begin = _Progress(
-            state, limit * count(live), zero, blank, blank if has_extras or not sparse else None, zero, zero
-        )
-        end = lax.while_loop(lambda so_far: (so_far.allowance > 0).any(), one_round, begin)
-        per_step = materialise(1 / jnp.maximum(end.state.steps, 1).astype(jnp.float32))
-        ascent = (end.reward * end.trace if sparse else 0) + (0 if end.gathered is None else end.gathered)
-        return end.state, materialise(-per_step * ascent), per_step * end.returns
-
-    def _extras(self, choice: _Choice, baseline: Array) -> Array:
+    def _extras(self, chances: Array, error: Array, baseline: Array) -> Array:
         """One step's derivative of −b ln π(a|s) + c·H(π(·|s)) by its logits."""
-        extras = -baseline * choice.error
         if is_zero(self.entropy_bonus):
-            return extras
-        surprise = jax.scipy.special.entr(choice.chances)
-        return extras + self.entropy_bonus * (surprise - choice.chances * sum_rows(surprise))
+            return -baseline * error
+        surprise = jax.scipy.special.entr(chances)
+        return self.entropy_bonus * (surprise - chances * sum_rows(surprise)) - baseline * error
 
-    def update(self, agent: NetworkAgent, gradient: Layers, number: Array, live: Array) -> NetworkAgent:
+    def update(self, agent: NetworkAgent, gradient: Layers, number: Array, due: Array) -> NetworkAgent:
         """One step of Adam. The prior's rate scales the step, since Adam would undo a scaled gradient."""
         layers, prior = agent.layers, agent.prior
         if prior.anchor is not None:
             pull = jax.tree.map(lambda k, w, anchor: k * (w - anchor), prior.stiffness, layers, prior.anchor)
             gradient = optax.tree.add(gradient, pull)
-        change, moments = adam_step(gradient, agent.moments, number, jnp.where(live, self.learning_rate, np.float32(0)))
+        change, moments = adam_step(gradient, agent.moments, number, self.learning_rate, due)
         if prior.rate is not None:
             change = optax.tree.mul(change, prior.rate)
         return agent._replace(layers=optax.tree.add(layers, change), moments=moments)
 
     def _judge(self, agent: NetworkAgent, tally: Tally, episode: Episode) -> NetworkAgent:
-        recent = agent.recent << 1 | (episode.par > 0).astype(jnp.uint32)
+        recent = agent.recent << (episode.steps > 0).astype(jnp.uint32) | (episode.par > 0).astype(jnp.uint32)
         in_window = lax.population_count(recent << jnp.asarray(32 - self.window, jnp.uint32)).astype(jnp.int32)
         learned = agent.learned | (in_window >= self.successes) & (tally.episodes >= self.window) & (episode.steps > 0)
         return agent._replace(recent=recent, learned=learned, scored=choose(agent.learned, agent.scored, tally))
@@ -189,8 +162,10 @@ class Reinforce(Learner):
     def lasting(self, length: int | None) -> Self:
         return self.replace(max_episodes=length or self.source_length, stop_when_learned=False)
 
-    def rounds_between_refills(self, policy: Policy) -> int:
-        return 20
-
     def most_steps(self, area: int, step_limit: int) -> int:
         return self.max_episodes * (step_limit or _STEPS_PER_CELL * area)
+
+
+def _round_length(policy: NetworkPolicy) -> int:
+    """Steps that together cost about as much as Adam's pass over the weights of every position."""
+    return min(max(policy.positions // 6, 4), 1024)

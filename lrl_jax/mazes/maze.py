@@ -109,7 +109,7 @@ def reset(maze: Maze, uniform: Array | None = None) -> State:
     """The start of an episode. `uniform`, in [0, 1), picks among several starts."""
     if uniform is None and len(maze.starts) > 1:
         raise InputError("This maze has several starts, so reset needs a uniform random number.")
-    choice = jnp.int32(0) if uniform is None else (uniform * maze.start_count).astype(jnp.int32)
+    choice = jnp.int32(0) if uniform is None else materialise((uniform * maze.start_count).astype(jnp.int32))
     starts, shortest = jnp.asarray(maze.starts), jnp.asarray(maze.shortest)
     cell = own_row(starts, choice)
     return State(cell, look_up(jnp.asarray(maze.cells), cell), jnp.zeros_like(cell), own_row(shortest, choice))

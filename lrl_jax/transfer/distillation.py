@@ -8,7 +8,7 @@ from jax import Array, lax
 
 from lrl_jax.core.lanes import keep_vectorised, lanes_under_vmap, materialise
 from lrl_jax.core.randomness import Key, uniforms
-from lrl_jax.learners.adam import adam_step, blank_moments
+from lrl_jax.learners.adam import Moments, adam_step
 from lrl_jax.learners.policies import Policy, Weights
 from lrl_jax.transfer.chain_loss import Distribution
 
@@ -25,10 +25,10 @@ def distil(
             step = keep_vectorised(jnp.full(steps.shape, step))
             drawn = None if all_states else materialise((uniforms(key, step)[0] * len(target)).astype(jnp.int32))
             gradient = policy.imitation_gradient(parts, target, drawn)
-            change, moments = adam_step(gradient, moments, step + 1, jnp.where(step < steps, rate, 0))
+            change, moments = adam_step(gradient, moments, step + 1, rate, step < steps)
             return optax.tree.add(parts, change), moments
 
         parts = policy.split(weights)
-        return policy.join(lax.fori_loop(0, steps.max(), improve, (parts, blank_moments(parts)))[0])
+        return policy.join(lax.fori_loop(0, steps.max(), improve, (parts, Moments.blank(parts)))[0])
 
     return fit(weights, target.T, key, jnp.asarray(steps, jnp.int32), jnp.asarray(rate, jnp.float32))

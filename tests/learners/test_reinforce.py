@@ -66,6 +66,7 @@ class Anchored(Method):
         ({}, 0.0, NoTransfer()),
         ({"baseline": True, "entropy_bonus": 0.05}, 0.0, Anchored()),
         ({"baseline": True}, -0.01, NoTransfer()),
+        ({"discount": 0.0}, 0.0, NoTransfer()),
     ],
 )
 def test_the_engine_follows_the_textbook_given_the_same_random_numbers(extras, step_reward, method):
