@@ -167,5 +167,5 @@ class Reinforce(Learner):
 
 
 def _round_length(policy: NetworkPolicy) -> int:
-    """Steps that together cost about as much as Adam's pass over the weights of every position."""
-    return min(max(policy.positions // 6, 4), 1024)
+    """Steps that together cost about as much as a step of Adam, up to the most that `sum_rows` vectorises."""
+    return min(max(policy.positions // 6, 4), 64)
