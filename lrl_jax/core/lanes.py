@@ -4,6 +4,7 @@ A function written this way serves one agent (no lane axes), `vmap`, a tile of l
 The tuning for XLA's CPU compiler lives here, so that the maths elsewhere stays plain.
 """
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -15,6 +16,7 @@ from jaxtyping import Int32
 T = TypeVar("T")
 
 _MOST_SLICES = 64  # beyond this, slices cost more to compile than they save
+_CHAIN = 5
 
 
 def materialise(value: T) -> T:
@@ -56,10 +58,10 @@ def sum_rows(array: Array | Sequence[Array]) -> Array:
 
 
 def weigh_rows(factors: Array | Sequence[Array], array: Array | Sequence[Array], start: Array) -> Array:
-    """`start` + Σ factors[i] · array[i], as a chain of fused multiply-adds."""
-    for factor, row in zip(rows(factors)[: len(array)], rows(array), strict=True):
-        start = start + factor * row
-    return start
+    """`start` + Σ factors[i] · array[i], as short chains of fused multiply-adds, which the processor overlaps."""
+    terms = [start, *(factor * row for factor, row in zip(rows(factors)[: len(array)], rows(array), strict=True))]
+    chains = [terms[first : first + _CHAIN] for first in range(0, len(terms), _CHAIN)]
+    return _fold(jnp.add, [functools.reduce(jnp.add, chain) for chain in chains])
 
 
 def sum_of_products(first: Array, second: Array) -> Array:

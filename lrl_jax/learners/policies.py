@@ -11,6 +11,7 @@ import numpy as np
 from jax import Array
 from jaxtyping import Float32, Int32
 
+from lrl_jax.core.exponential import exp_of_negative
 from lrl_jax.core.lanes import count, materialise, max_rows, own_row, row_numbers, rows, sum_rows, weigh_rows
 from lrl_jax.core.randomness import Key
 from lrl_jax.mazes.maze import CONSTANT_SHIFT, INPUTS, SEEN_SHIFT, Maze, State, blocked_moves, obstacles_seen
@@ -20,7 +21,7 @@ Weights = Float32[Array, "*weights"]
 
 def softmax_odds(logits: Float32[Array, "moves *lanes"]) -> Float32[Array, "moves *lanes"]:
     """Numbers in proportion to the softmax, the largest being 1."""
-    return materialise(jnp.exp(logits - materialise(max_rows(logits))))
+    return materialise(exp_of_negative(logits - materialise(max_rows(logits))))
 
 
 def softmax(logits: Float32[Array, "moves *lanes"]) -> Float32[Array, "moves *lanes"]:

@@ -128,8 +128,9 @@ def step(maze: Maze, state: State, action: Array | int, uniform: Array | None = 
             raise InputError("This maze is slippery, so step needs a uniform random number.")
         random_move = jnp.minimum((uniform / maze.slip * maze.moves).astype(jnp.int32), maze.moves - 1)
         action = jnp.where(uniform < maze.slip, random_move, action)
-    blocked = bit(state.view, action) | (action.astype(jnp.uint32) >= maze.moves)
-    offset = _change(action, 0) * maze.shape[1] + _change(action, 1)
+    move = action & 7  # so that the shifts below need no range checks
+    blocked = bit(state.view, move) | (action.astype(jnp.uint32) >= maze.moves)
+    offset = _change(move, 0) * maze.shape[1] + _change(move, 1)
     cell = materialise(jnp.where(blocked, state.cell, state.cell + offset))
     after = State(cell, materialise(look_up(jnp.asarray(maze.cells), cell)), state.steps + 1, state.shortest)
     return Transition(after, _reward(maze.rewards, after, blocked), *endings(maze, after))
@@ -173,7 +174,7 @@ def _reward(rewards: Rewards, state: State, collided: Array) -> Array:
     return reward
 
 
-def _change(action: Array, axis: int) -> Array:
-    """`MOVES[action][axis]`, read from two bits of a constant, since indexing is slow."""
-    packed = sum((move[axis] + 1) << 2 * number for number, move in enumerate(MOVES))
-    return ((np.int32(packed) >> (2 * action)) & 3) - 1
+def _change(move: Array, axis: int) -> Array:
+    """`MOVES[move][axis]`, read from two bits of a constant, since indexing is slow."""
+    packed = sum((change[axis] + 1) << 2 * number for number, change in enumerate(MOVES))
+    return ((np.int32(packed) >> 2 * move) & 3) - 1
