@@ -1,94 +1,95 @@
-"""Time each learner, method, family and analysis through the public API: the first call, then the second."""
+"""Time each feature in a fresh process: its first call, its second, and both again at ten times the job.
+
+With --commands, time each sweep through `lrl sweep`, with an empty and a full compilation cache, and `lrl report`.
+"""
 
 import argparse
+import contextlib
+import json
+import multiprocessing
+import os
+import resource
+import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import matplotlib.pyplot as plt
+import features
+from matplotlib import pyplot
 
 import lrl_jax
-from lrl_jax import analysis
-from lrl_jax.mazes import FAMILIES, Layout, RandomMazes, read_maze, write_layout
-from lrl_jax.transfer import METHODS
-
-Feature = tuple[str, Callable[[], Any]]
 
 
-def spec(seeds: int, kind: str = "trace", method: Any = "none", tasks: Any = None, **options: Any) -> dict[str, Any]:
-    family = "moving_goal" if kind == "reinforce" else "random_mazes"
-    sections = {"tasks": {"family": family, **(tasks or {})}, "learner": {"kind": kind}, "transfer": {"method": method}}
-    return {"seeds": seeds, **sections, **options}
+def timed(call: Callable[[], Any]) -> tuple[float, Any]:
+    began, result = time.perf_counter(), call()
+    for number in pyplot.get_fignums():
+        pyplot.figure(number).canvas.draw()
+    pyplot.close("all")
+    return time.perf_counter() - began, result
 
 
-def specs() -> Iterator[tuple[str, dict[str, Any]]]:
-    for kind in ("trace", "reinforce", "q_learning"):
-        yield from ((f"{kind}, {seeds:,} seeds", spec(seeds, kind)) for seeds in (1, 10, 100_000))
-    yield "trace, 100,000 seeds, curves", spec(100_000, record=["curves"])
-    yield from (
-        (f"size {size}, {seeds} seeds", spec(seeds, tasks={"size": size}))
-        for size, seeds in [(5, 20_000), (50, 300), (200, 16)]
-    )
-    yield "size 50, q_learning", spec(300, "q_learning", tasks={"size": 50})
-    yield "size 20, reinforce", spec(100, "reinforce", tasks={"size": 20})
-    yield from ((f"family {name}", spec(5000, tasks={"family": name})) for name in FAMILIES if name != "files")
-    kinds = {"max_q_init": "q_learning", "quick_chain": "reinforce", "ideal_chain": "reinforce", "vpc": "reinforce"}
-    yield from ((f"method {name}", spec(1000, kinds.get(name, "trace"), name)) for name in METHODS)
-    yield "method vpc, trace", spec(1000, method="vpc")
-    for method in ("none", "both_biases", "recommended"):
-        yield f"lifetime of 300, {method}", spec(1000, method=method, lifetime={"length": 300})
-    yield "lifetime of 30, retention", spec(100, lifetime={"length": 30}, record=["retention"])
+def steps_played(result: Any) -> int:
+    """Sources that several points share count once."""
+    own = sum(int(result[name].sum()) for name in ("total_steps", "probe_steps") if name in result)
+    sources = result["source_steps"].isel(epsilon=0, missing_dims="ignore")
+    return own + int(sources.max() if "meta_prior" in result.attrs["spec"] else sources.sum())
 
 
-def analyses(folder: Path) -> Iterator[Feature]:
-    result = lrl_jax.run(spec(20_000, method=["none", "both_biases"], record=["curves"]), folder)
-    yield "load", partial(lrl_jax.load, folder)
-    for name in (
-        "summarise",
-        "survival_curve",
-        "jumpstart",
-        "forward_transfer",
-        "plot_comparison",
-        "plot_learning_curves",
-        "plot_survival",
-    ):
-        yield name, partial(getattr(analysis, name), result)
-    yield "compare", partial(analysis.compare, result, "both_biases", "none")
-    yield from (
-        (f"export {end}", partial(analysis.export, result, folder / f"runs.{end}")) for end in ("csv", "parquet")
-    )
-    yield "sweep_report", partial(analysis.sweep_report, result, folder / "report.html")
-    for size in (5, 512):
-        write_layout(Layout.from_maze(RandomMazes(size=size).maze()), folder / "maze.txt")
-        yield f"read and solve {size}×{size}", partial(read_maze, folder / "maze.txt")
+def in_python(name: str) -> list[str]:
+    lrl_jax.use_all_cores()
+    cells, work = [], []
+    for n in (1, 10):
+        sweep = features.sweeps(n).get(name)
+        call = partial(lrl_jax.run, sweep()) if sweep else features.analyses(n)[name]()
+        first = timed(call)[0]
+        second, result = timed(call)
+        steps, peak = steps_played(result) if sweep else 0, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        cells += [f"{first:.2f}", f"{second:.3f}", f"{steps / second / 1e6:.1f}" * bool(steps), f"{peak / 2**20:.2f}"]
+        work.append(second / (steps or n))
+        del result
+    return [*cells, f"{work[1] / work[0]:.2f}"]
 
 
-def report(name: str, call: Callable[[], Any]) -> None:
-    seconds = []
-    for _ in range(2):
-        began, result = time.perf_counter(), call()
-        seconds.append(time.perf_counter() - began)
-        plt.close("all")
-    counted = [name for name in ("total_steps", "source_steps", "probe_steps") if hasattr(result, name)]
-    steps = sum(int(result[name].sum()) for name in counted) if name not in ("load", "method meta_prior") else 0
-    print(
-        f"| {name} | {seconds[0]:.2f} | {seconds[1]:.3f} | {f'{steps / seconds[1] / 1e6:.1f}' if steps else ''} |",
-        flush=True,
-    )
+def as_commands(name: str) -> list[str]:
+    spec, lines = features.sweeps(1)[name](), []
+    for key, value in spec.items():
+        entries = {f"{key}.{inner}": part for inner, part in value.items()} if isinstance(value, dict) else {key: value}
+        lines += [f"{path} = {json.dumps(part)}" for path, part in entries.items()]
+    Path("spec.toml").write_text("\n".join(lines))
+    environment = os.environ | {"JAX_COMPILATION_CACHE_DIR": str(Path("cache").resolve())}
+    run = partial(subprocess.run, env=environment, capture_output=True, check=True)
+    commands = ("sweep spec.toml --out cold", "sweep spec.toml --out warm", "sweep spec.toml --out warm", "report warm")
+    return [
+        f"{timed(partial(run, [Path(sys.executable).with_name('lrl'), *each.split()]))[0]:.1f}" for each in commands
+    ]
 
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("only", nargs="*", default=[""], help="time the runs whose names contain one of these")
-wanted = parser.parse_args().only
-lrl_jax.use_all_cores()
-print("| Feature | First call, s | Second call, s | Million steps a second |\n|---|---|---|---|")
-for name, each in specs():
-    if any(part in name for part in wanted):
-        report(name, partial(lrl_jax.run, each))
-if any(part in "analysis" for part in wanted):
-    with tempfile.TemporaryDirectory() as folder:
-        for feature in analyses(Path(folder)):
-            report(*feature)
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("only", nargs="*", default=[""], help="time the features whose names contain one of these")
+    parser.add_argument("--commands", action="store_true")
+    given = parser.parse_args()
+    if given.commands:
+        measure, names = as_commands, list(features.sweeps(1))
+        headings = ["Cold, s", "Warm, s", "Already stored, s", "Report, s"]
+    else:
+        measure, names = in_python, [*features.sweeps(1), *features.analyses(1)]
+        headings = ["First, s", "Second, s", "M steps/s", "Peak GB"]
+        headings += [*(f"×10: {heading}" for heading in headings), "Growth ÷ the job's"]
+    print("| Feature |", " | ".join(headings), "|\n" + "|---" * (len(headings) + 1) + "|")
+    for name in names:
+        if any(part in name for part in given.only):
+            with (
+                tempfile.TemporaryDirectory() as folder,
+                contextlib.chdir(folder),
+                multiprocessing.get_context("spawn").Pool(1) as process,
+            ):
+                print(f"| {name} |", " | ".join(process.apply(measure, (name,))), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()
