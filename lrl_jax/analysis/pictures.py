@@ -31,11 +31,12 @@ _FAINTEST_ARROW = 0.1
 def plot_maze(maze: Maze | Layout, ax: Axes | None = None, *, legend: bool = True) -> Axes:
     """Walls, pits, goals and the start. Each has a mark of its own, so that colour is never the only cue."""
     layout = _layout(maze)
-    height, width = layout.grid.shape
+    height, width = layout.grid.shape if isinstance(maze, Layout) else _unpadded_shape(maze)
     if ax is None:
         inches = np.clip(0.24 * max(height, width), 4, 9) / max(height, width)
         ax = plt.subplots(figsize=(max(inches * width, 3) + 1.4, inches * height + 1.5), layout="constrained")[1]
     ax.imshow(colours.BY_KIND[layout.grid], interpolation="nearest")
+    ax.set(xlim=(-0.5, width - 0.5), ylim=(height - 0.5, -0.5))
     if layout.barriers is not None:
         ax.add_collection(LineCollection(_thin_walls(layout.barriers), colors=_WALL, lw=2, capstyle="projecting"))
     side = _cell_points(ax)
@@ -147,6 +148,14 @@ def animate_learning(
 
 def _layout(maze: Maze | Layout) -> Layout:
     return maze if isinstance(maze, Layout) else Layout.from_maze(maze)
+
+
+def _unpadded_shape(maze: Maze) -> tuple[int, int]:
+    """Padding always fills the last corner. Thick real walls look just like it, so take the squarest that fits."""
+    cells, area = np.asarray(maze.cells), int(maze.area)
+    rows, columns = np.argwhere(cells != cells[-1, -1]).max(axis=0, initial=0) + 1
+    shapes = ((height, area // height) for height in range(rows, len(cells) + 1) if area % height == 0)
+    return min((shape for shape in shapes if columns <= shape[1] <= cells.shape[1]), key=max, default=maze.shape)
 
 
 def _cell_points(ax: Axes) -> float:

@@ -13,6 +13,7 @@ from lrl_jax.analysis.pictures import (
 )
 from lrl_jax.core.errors import InputError
 from lrl_jax.mazes import RandomMazes, parse_layout
+from lrl_jax.mazes.packing import pad
 
 MAZE = parse_layout("S.#\n~.G").to_maze()
 
@@ -88,3 +89,14 @@ def test_arrays_that_do_not_fit_are_refused():
     for cause, mistake in mistakes.items():
         with pytest.raises(InputError, match=cause):
             mistake()
+
+
+@pytest.mark.parametrize("text", ["S.#\n~.G", "SG##\n####\n####"])
+@pytest.mark.parametrize("shape", [(3, 4), (3, 12), (12, 12)])
+def test_padding_is_cropped_and_real_walls_are_not(text, shape):
+    real = parse_layout(text).to_maze()
+    maze, animated = pad(real, shape), plt.subplots()[1]
+    animate_learning(maze, [[0, 1]], ax=animated).to_jshtml()
+    policy, visits = plot_policy(maze, np.ones((*shape, 8))), plot_visits(maze, np.ones(shape))
+    for ax in (plot_maze(maze), plot_trajectory(maze, [0, 1]), policy, visits, animated):
+        assert (ax.get_ylim(), ax.get_xlim()) == ((real.shape[0] - 0.5, -0.5), (-0.5, real.shape[1] - 0.5))
