@@ -14,8 +14,10 @@ _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
-def export(result: xr.Dataset | xr.DataArray, path: str | os.PathLike[str], variables: Names | None = None) -> Path:
-    """Write a result, metric or summary as a long table, to a path that ends in .csv or .parquet.
+def export(
+    result: xr.Dataset | xr.DataArray | pd.DataFrame, path: str | os.PathLike[str], variables: Names | None = None
+) -> Path:
+    """Write a result, metric or summary as a long table, or a DataFrame as it is, to a .csv or .parquet path.
 
     A result has one row for each run. Variables with further axes, such as curves, would multiply the rows, so they
     are written only when named in `variables`.
@@ -35,7 +37,12 @@ def export(result: xr.Dataset | xr.DataArray, path: str | os.PathLike[str], vari
 
 
 def write_csv(frame: pd.DataFrame, path: str | os.PathLike[str]) -> Path:
-    """Write a table without its index. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """Write a table, with its index if that is named. Text that would run as a formula gets a leading apostrophe."""
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(
+            f"write_csv takes a DataFrame, not a {type(frame).__name__}. Use export() for a result or summary."
+        )
+    frame = _with_labels(frame)
     path, safe = Path(path), frame.copy(deep=False)
     for name in frame.select_dtypes(exclude=["number", "bool"]):
         safe[name] = frame[name].map({value: _as_text(value) for value in frame[name].unique()})
@@ -51,7 +58,19 @@ def _as_text(value: object) -> object:
     return value
 
 
-def _long_table(result: xr.Dataset | xr.DataArray, variables: Names | None) -> pd.DataFrame:
+def _with_labels(frame: pd.DataFrame) -> pd.DataFrame:
+    """A named index as columns. An unnamed one only numbers the rows."""
+    named = [name for name in frame.index.names if name is not None and name not in frame]
+    return frame.reset_index(named) if named else frame
+
+
+def _long_table(result: xr.Dataset | xr.DataArray | pd.DataFrame, variables: Names | None) -> pd.DataFrame:
+    if isinstance(result, pd.DataFrame):
+        if variables is not None:
+            raise InputError("variables picks from a Dataset. Select a DataFrame's columns before exporting it.")
+        return _with_labels(result).rename(columns=str)
+    if not isinstance(result, xr.Dataset | xr.DataArray):
+        raise InputError(f"Expected a Dataset, DataArray or DataFrame, not {type(result).__name__}.")
     if isinstance(result, xr.DataArray):
         result = result.to_dataset(name=result.name or "value")
     if variables is not None:

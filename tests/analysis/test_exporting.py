@@ -50,3 +50,15 @@ def test_axis_labels_are_guarded_in_csv_and_exact_in_parquet(make_result, tmp_pa
 def test_an_unknown_format_is_refused(make_result, tmp_path):
     with pytest.raises(InputError, match=r"\.csv or \.parquet"):
         export(make_result(), tmp_path / "runs.xlsx")
+
+
+def test_a_frame_keeps_its_named_index(make_result, tmp_path):
+    frame = summarise(make_result(method=["none", "=1"], epsilon=[1, 4])).to_dataframe()
+    for path in (write_csv(frame, tmp_path / "a.csv"), export(frame, tmp_path / "b.csv")):
+        assert [row[:2] for row in read_rows(path)[::4]] == [["method", "epsilon"], ["'=1", "4"]]
+    assert pd.read_parquet(export(frame, tmp_path / "c.parquet"))["epsilon"].tolist() == [1, 4, 1, 4]
+
+
+def test_write_csv_sends_a_dataset_to_export(make_result, tmp_path):
+    with pytest.raises(InputError, match=r"not a Dataset\. Use export"):
+        write_csv(make_result(), tmp_path / "a.csv")
