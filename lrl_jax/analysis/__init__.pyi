@@ -7,6 +7,7 @@ from .metrics import forgetting as forgetting
 from .metrics import forward_transfer as forward_transfer
 from .metrics import jumpstart as jumpstart
 from .metrics import performance_matrix as performance_matrix
+from .metrics import steps_with_probes as steps_with_probes
 from .metrics import time_to_threshold as time_to_threshold
 from .metrics import total_regret as total_regret
 from .pictures import animate_learning as animate_learning

@@ -1,20 +1,24 @@
 """What the plots share: axes, colours, literal text, and lines with bands."""
 
-import itertools
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import xarray as xr
+from matplotlib import rcParams
 from matplotlib.axes import Axes
+from matplotlib.image import AxesImage
+from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from matplotlib.transforms import offset_copy
 
-from lrl_jax.analysis import labels
+from lrl_jax.analysis import labels, results
 from lrl_jax.core.errors import InputError
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 """Okabe and Ito's colour-blind-safe palette, without its faint yellow."""
 DASHES = ("-", "--", "-.", ":")
+MARKERS = ("o", "s", "D", "P", "v")
 COLOUR_MAP = "cividis"
 LONGEST_NAME = 28
 MOST_TICKS = 15
@@ -68,8 +72,9 @@ def log_scale_if_wide(ax: Axes, which: str, values: np.ndarray) -> None:
 
 
 def value_label(summary: xr.Dataset) -> str:
-    quantity = labels.quantity(summary.variable, summary.statistic, bool(summary["restricted"].any()))
-    return literal(quantity) + interval_note(summary)
+    quantity = labels.quantity(literal(summary.variable), summary.statistic, bool(summary["restricted"].any()))
+    # On one line, a long label overruns the height of a plot.
+    return quantity + interval_note(summary).replace(" ", "\n" if len(quantity) > 22 else " ", 1)
 
 
 def interval_note(summary: xr.Dataset) -> str:
@@ -83,27 +88,66 @@ def unfinished_note(summary: xr.Dataset) -> str:
 
 
 def draw_bands(ax: Axes, summary: xr.Dataset, x: str, by: str | None, *, steps: bool = False, marker: str = "") -> None:
-    """A line and band along `x` for each value of `by`, and a legend with each line's share of unfinished runs."""
+    """A line and band along `x` for each value of `by`, and a legend with each line's share of unfinished runs.
+
+    Nothing lies between the values of a non-numeric `x`, so they get points and bars, side by side.
+    """
     lines = [summary] if by is None else [summary.isel({by: number}) for number in range(summary.sizes[by])]
-    numeric = summary[x].dtype.kind in "iuf"
-    handles, names = [], []
-    for line, colour, dashes in zip(lines, itertools.cycle(COLOURS), itertools.cycle(DASHES), strict=False):
-        line = line.sortby(x) if numeric else line
-        positions = line[x].values if numeric else np.arange(line.sizes[x])
-        style = "steps-post" if steps else "default"
-        handles += ax.plot(positions, line["estimate"], color=colour, ls=dashes, marker=marker, ms=4, drawstyle=style)
-        ax.fill_between(
-            positions, line["low"], line["high"], color=colour, alpha=0.2, lw=0, step="post" if steps else None
-        )
-        name, note = "all runs" if by is None else literal(line[by].item()), unfinished_note(line)
-        names.append(f"{name} ({note})" if note else name)
+    numeric = results.is_numeric(summary[x])
+    handles, failing = [], 0
+    for number, line in enumerate(lines):
+        style: dict[str, Any] = {"color": COLOURS[number % len(COLOURS)], "label": _legend_label(line, by)}
+        if numeric:
+            positions = line[x].values
+            style |= {"ls": DASHES[number % len(DASHES)], "marker": marker, "ds": "steps-post" if steps else "default"}
+            step: Any = "post" if steps else None
+            ax.fill_between(positions, line["low"], line["high"], color=style["color"], alpha=0.2, lw=0, step=step)
+        else:
+            positions = np.arange(line.sizes[x]) + 0.5 * ((number + 0.5) / len(lines) - 0.5)
+            style |= {"ls": "", "marker": MARKERS[number % len(MARKERS)]}
+            ax.vlines(positions, line["low"], line["high"], color=style["color"])
+        handles += ax.plot(positions, line["estimate"], **style)
+        if "undefined" in line and line["undefined"].any():
+            _mark_top_edge(ax, positions[line["undefined"].values], style["color"], row=failing)
+            failing += 1
+    if failing:
+        handles += ax.plot([], [], "^", color="grey", label="undefined: too few runs finished")
+        ax.set_ymargin(0.05 + 0.05 * failing)
     if by is not None or unfinished_note(summary):
-        ax.legend(handles, names, title=by and literal(by), fontsize="small", title_fontsize="small", framealpha=0.7)
+        ax.legend(handles=handles, title=by and literal(by), framealpha=0.7)
     if not numeric:
         set_ticks(ax.xaxis, summary[x].values)
+        ax.set_xlim(-0.5, summary.sizes[x] - 0.5)
     if summary["estimate"].isnull().all():
         ax.text(0.5, 0.25, "undefined: too few runs finished", transform=ax.transAxes, ha="center")
     tidy(ax)
+
+
+def _legend_label(line: xr.Dataset, by: str | None) -> str:
+    name, note = "all runs" if by is None else literal(line[by].item()), unfinished_note(line)
+    # Matplotlib leaves a label that starts with an underscore out of legends.
+    return " " * name.startswith("_") + name + (f" ({note})" if note else "")
+
+
+def _mark_top_edge(ax: Axes, positions: np.ndarray, colour: str, row: int) -> None:
+    """Each line has a row of its own, so that one's marks do not hide another's."""
+    figure: Any = ax.figure.figure
+    edge = offset_copy(ax.get_xaxis_transform(), figure, y=-1.2 * row * rcParams["lines.markersize"], units="points")
+    # Unlike `plot`, this keeps the marks' heights out of the data's limits. They lie above the legend.
+    ax.add_artist(
+        Line2D(
+            positions, np.ones(len(positions)), ls="", marker="^", color=colour, transform=edge, clip_on=False, zorder=6
+        )
+    )
+    ax.update_datalim(np.stack([positions, positions], 1), updatey=False)
+
+
+def write_in_cell(image: AxesImage, row: int, column: int, text: str, scale: float) -> None:
+    """Text that stands out from the cell's colour, `scale` times the size of other text."""
+    values: Any = image.get_array()
+    red, green, blue, _ = image.to_rgba(values[row : row + 1, column])[0]
+    colour = "white" if 0.3 * red + 0.59 * green + 0.11 * blue < 0.55 else "black"
+    image.axes.text(column, row, text, ha="center", va="center", color=colour, size=scale * rcParams["font.size"])
 
 
 def tidy(ax: Axes) -> None:

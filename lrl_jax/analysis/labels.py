@@ -1,7 +1,7 @@
 """Numbers, settings and statistics in words, for plots and reports."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import xarray as xr
 
@@ -24,11 +24,11 @@ def percent(share: float) -> str:
     return f"{100 * share:.1f}".removesuffix(".0") + "%"
 
 
-def span(low: float, high: float) -> str:
+def span(low: float, high: float, form: Callable[[float], str] = number) -> str:
     """An interval, which censoring may leave open; empty if neither end is known."""
     if math.isnan(low):
-        return "" if math.isnan(high) else f"at most {number(high)}"
-    return f"at least {number(low)}" if math.isnan(high) else f"{number(low)} to {number(high)}"
+        return "" if math.isnan(high) else f"at most {form(high)}"
+    return f"at least {form(low)}" if math.isnan(high) else f"{form(low)} to {form(high)}"
 
 
 def count(amount: int, noun: str) -> str:

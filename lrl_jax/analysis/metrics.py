@@ -78,6 +78,12 @@ def forgetting(result: xr.Dataset) -> xr.DataArray:
     return _per_run("forgetting", when_learned - at_the_end, result.sel(task=earlier))
 
 
+def steps_with_probes(result: xr.Dataset) -> xr.DataArray:
+    """Each task's `steps` plus its `probe_steps`, which only some methods spend."""
+    steps = results.require_variable(result, "steps")
+    return _per_run("steps_with_probes", steps + result.get("probe_steps", 0), result)
+
+
 def total_regret(result: xr.Dataset) -> xr.DataArray:
     """Steps beyond the shortest path, summed over episodes and over a lifetime's tasks.
 

@@ -1,5 +1,7 @@
 """Plots of results. Each draws on `ax`, or on a new figure, and returns the axes."""
 
+from typing import Any
+
 import numpy as np
 import xarray as xr
 from matplotlib import colormaps, colors
@@ -10,7 +12,7 @@ from lrl_jax.analysis import drawing, labels, results
 from lrl_jax.analysis.bootstrap import Statistic
 from lrl_jax.analysis.curves import complete_curve
 from lrl_jax.analysis.drawing import literal
-from lrl_jax.analysis.metrics import performance_matrix
+from lrl_jax.analysis.metrics import performance_matrix, steps_with_probes
 from lrl_jax.analysis.runs import Runs
 from lrl_jax.analysis.statistics import summarise
 from lrl_jax.analysis.survival import survival_curve
@@ -20,6 +22,7 @@ MOST_ANNOTATED = 10
 """A grid with more rows or columns than this has no room for numbers."""
 MOST_EPISODES = 100
 """A longer learning curve is averaged over windows of episodes."""
+SLANTED: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
 
 
 def plot_heat_map(
@@ -30,6 +33,7 @@ def plot_heat_map(
     statistic: Statistic = "median",
     *,
     limits: tuple[float, float] | None = None,
+    cmap: str | colors.Colormap = drawing.COLOUR_MAP,
     ax: Axes | None = None,
 ) -> Axes:
     """The statistic over two axes, with each cell's share of unfinished runs. `limits` fixes the colour scale."""
@@ -42,17 +46,16 @@ def plot_heat_map(
     low, high = limits or ((values.min(), values.max()) if values.count() else (0, 1))
     norm = colors.LogNorm(low, high) if 0 < 10 * low <= high else colors.Normalize(low, high)
     ax = drawing.axes_or_new(ax)
-    colour_map = colormaps[drawing.COLOUR_MAP].with_extremes(bad="white")
+    colour_map = colormaps.get_cmap(cmap).with_extremes(bad="white")
     image = ax.imshow(values, cmap=colour_map, norm=norm, origin="lower", aspect="auto")
-    name = labels.quantity(runs.variable, statistic, statistic == "mean" and bool(runs.unfinished.any()))
-    bar = ax.figure.colorbar(image, ax=ax, label=literal(name), format=FuncFormatter(lambda v, _: labels.number(v)))
+    name = labels.quantity(literal(runs.variable), statistic, statistic == "mean" and bool(runs.unfinished.any()))
+    bar = ax.figure.colorbar(image, ax=ax, label=name, format=FuncFormatter(lambda v, _: labels.number(v)))
     bar.ax.yaxis.set_minor_formatter(NullFormatter())
     if max(values.shape) <= MOST_ANNOTATED:
         for (row, column), value in np.ndenumerate(values.filled(np.nan)):
             share = unfinished[row, column]
             text = labels.number(value) + (f"\n({labels.percent(share)})" if share else "")
-            colour = "white" if norm(value) < 0.6 else "black"
-            ax.text(column, row, text, ha="center", va="center", color=colour, size=9 if values.shape[1] < 7 else 6)
+            drawing.write_in_cell(image, row, column, text, 0.9 if values.shape[1] < 7 else 0.6)
         key = "in brackets: share of runs unfinished"
     else:
         rows, columns = np.nonzero(unfinished)
@@ -62,7 +65,10 @@ def plot_heat_map(
     drawing.set_ticks(ax.xaxis, runs.grid[x].values)
     drawing.set_ticks(ax.yaxis, runs.grid[y].values)
     ax.tick_params(axis="x", labelrotation=90 if values.shape[1] > 8 else 0)
-    ax.set(xlabel=literal(x) + (f"\n{key}" if unfinished.any() else ""), ylabel=literal(y))
+    ax.set(xlabel=literal(x), ylabel=literal(y))
+    if unfinished.any():
+        # Below the label but no part of it, so that it outlives set_xlabel.
+        ax.annotate(key, (0.5, 0), (0, -3), ax.xaxis.label, "offset points", ha="center", va="top", size="small")
     return ax
 
 
@@ -110,7 +116,7 @@ def plot_sensitivity(
     *,
     ax: Axes | None = None,
 ) -> Axes:
-    """The statistic along the axis `x`, with a line and band for each value of `by`. A gap is an undefined figure."""
+    """The statistic along the axis `x`, for each value of `by`. A triangle at the top is an undefined figure."""
     result, variable = results.as_dataset(result, variable)
     result, by = _with_lines(result, variable, by, x)
     summary = summarise(result, variable, statistic, keep=filter(None, [x, by]))
@@ -118,9 +124,10 @@ def plot_sensitivity(
     drawing.draw_bands(ax, summary, x, by, marker="o" if summary.sizes[x] <= 30 else "")
     if x in ("task", "repeat"):
         ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    elif summary[x].dtype.kind in "iuf":
+    elif results.is_numeric(summary[x]):
         drawing.log_scale_if_wide(ax, "x", summary[x].values)
-        if summary.sizes[x] <= MOST_ANNOTATED:
+        places = ax.xaxis.get_transform().transform(summary[x].values)
+        if (np.diff(places) >= np.ptp(places) / MOST_ANNOTATED).all():  # or else their labels would overlap
             ax.set_xticks(summary[x].values, [literal(value) for value in summary[x].values.tolist()])
     drawing.log_scale_if_wide(ax, "y", summary["estimate"].values)
     ax.set(xlabel=literal(x), ylabel=drawing.value_label(summary))
@@ -130,15 +137,21 @@ def plot_sensitivity(
 def plot_lifetime(
     result: xr.Dataset | xr.DataArray,
     by: str | None = None,
-    variable: str = "steps",
+    variable: str | None = None,
     statistic: Statistic = "median",
     *,
     ax: Axes | None = None,
 ) -> Axes:
-    """What each task of a lifetime cost, with a line and band for each value of `by`."""
+    """What each task of a lifetime cost, for each value of `by`: by default its steps, with any probes'."""
+    if variable is None and isinstance(result, xr.Dataset) and results.has_probes(result):
+        result = steps_with_probes(result)
+    result, variable = results.as_dataset(result, variable or "steps")
     if "task" not in result.dims:
         raise InputError("The result has no 'task' axis. Add a [lifetime] with a length to the spec.")
-    return plot_sensitivity(result, "task", by, variable, statistic, ax=ax)
+    ax = plot_sensitivity(result, "task", by, variable, statistic, ax=ax)
+    if names := _maze_names(result):
+        ax.set_xticks(list(names), list(names.values()), **SLANTED)
+    return ax
 
 
 def plot_learning_curves(
@@ -169,15 +182,20 @@ def plot_learning_curves(
 
 
 def plot_survival(
-    result: xr.Dataset, by: str | None = None, variable: str = "steps", *, ax: Axes | None = None
+    result: xr.Dataset | xr.DataArray, by: str | None = None, variable: str = "steps", *, ax: Axes | None = None
 ) -> Axes:
     """The share of runs still unfinished against time, with a line and band for each value of `by`."""
+    result, variable = results.as_dataset(result, variable)
     result, by = _with_lines(result, variable, by)
     curves = survival_curve(result, variable, keep=filter(None, [by]))
     ax = drawing.axes_or_new(ax)
     drawing.draw_bands(ax, curves, "time", by, steps=True, marker="o" if curves.sizes["time"] == 1 else "")
     drawing.log_scale_if_wide(ax, "x", curves["time"].values[curves["time"].values > 0])
-    ax.set(xlabel=literal(variable), ylabel="share unfinished" + drawing.interval_note(curves), ylim=(-0.02, 1.02))
+    ax.set(
+        xlabel=literal(variable.replace("_", " ")),
+        ylabel="share unfinished" + drawing.interval_note(curves),
+        ylim=(-0.02, 1.02),
+    )
     return ax
 
 
@@ -191,20 +209,29 @@ def plot_performance_matrix(result: xr.Dataset, *, ax: Axes | None = None) -> Ax
     if max(matrix.shape) <= MOST_ANNOTATED:
         for (row, column), value in np.ndenumerate(matrix.values):
             if np.isfinite(value):
-                colour = "white" if value < 0.6 else "black"
-                ax.text(column, row, f"{value:.2f}", ha="center", va="center", color=colour, size=8)
+                drawing.write_in_cell(image, row, column, f"{value:.2f}", 0.8)
     drawing.set_ticks(ax.xaxis, matrix["replayed"].values)
     drawing.set_ticks(ax.yaxis, matrix["task"].values)
     ax.tick_params(axis="x", labelrotation=90 if matrix.sizes["replayed"] > 100 else 0)
+    if (names := _maze_names(result)) and list(names) == matrix["replayed"].values.tolist():
+        ax.set_xticks(range(len(names)), list(names.values()), **SLANTED)
+        ax.set_yticks(range(len(names)), list(names.values()))
     ax.set(xlabel="task replayed", ylabel="weights frozen at the end of task")
     return ax
 
 
+def _maze_names(result: xr.Dataset) -> dict[int, str]:
+    """Each task's maze, if the mazes have names and there is room for them all."""
+    if "maze" not in result.coords or result["maze"].dims != ("task",) or result.sizes["task"] > drawing.MOST_TICKS:
+        return {}
+    return dict(zip(result["task"].values.tolist(), map(literal, result["maze"].values.tolist()), strict=True))
+
+
 def _only(result: xr.Dataset, variable: str, *shown: str) -> xr.Dataset:
-    """The variable and its flags, with no axes left but the runs' and those `shown`."""
+    """The variable and its flags, with no axes left but the runs' and those `shown`, which are put in order."""
     results.require_axes(results.require_variable(result, variable), shown)
     result = result[[name for name in dict.fromkeys([variable, *results.FLAGS]) if name in result]]
-    return drawing.without_leftovers(result, results.setting_axes(result, variable), shown)
+    return results.in_order(drawing.without_leftovers(result, results.setting_axes(result, variable), shown), shown)
 
 
 def _with_lines(result: xr.Dataset, variable: str, by: str | None, *shown: str) -> tuple[xr.Dataset, str | None]:

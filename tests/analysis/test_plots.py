@@ -84,3 +84,84 @@ def test_a_long_curve_is_averaged_over_windows(make_result, ax):
     analysis.plot_learning_curves(result, ax=ax)
     expected = result.performance.fillna(0).mean("seed").values.reshape(100, 3).mean(axis=1)
     np.testing.assert_allclose(ax.lines[0].get_ydata(), expected, rtol=1e-5)
+
+
+def tick_texts(axis):
+    return [tick.get_text() for tick in axis.get_ticklabels()]
+
+
+@pytest.mark.parametrize("use", [analysis.summarise, analysis.total_regret, analysis.plot_heat_map, *BY_METHOD])
+def test_a_summary_is_not_taken_for_a_result(make_result, use):
+    result = make_result(method=["none", "vpc"])
+    for summary in (analysis.summarise(result), analysis.compare(result, "vpc", "none")):
+        with pytest.raises(InputError, match="already a summary"):
+            use(summary)
+
+
+def test_a_lifetime_counts_probes_and_keeps_censoring(make_result, ax):
+    result = make_result(within={"task": 3}, limit=10**6)
+    result["probe_steps"] = result.steps * 0 + 700
+    result["censored"][:, 2] = True
+    analysis.plot_lifetime(result, ax=ax)
+    medians = result.steps.median("seed").values
+    np.testing.assert_array_equal(ax.lines[0].get_ydata(), [*medians[:2] + 700, np.nan])
+    assert ax.get_ylabel().startswith("median steps with probes")
+    assert analysis.summarise(analysis.steps_with_probes(result), statistic="mean").restricted
+    alone = analysis.plot_lifetime(result, variable="steps", ax=Figure().add_subplot())
+    assert alone.lines[0].get_ydata()[0] == medians[0]
+
+
+def test_a_heat_map_sorts_its_axes(make_result, ax):
+    result = make_result(learning_rate=[1.0, 0.5], epsilon=[1, 4, 3])
+    analysis.plot_heat_map(result, ax=ax)
+    assert (tick_texts(ax.xaxis), tick_texts(ax.yaxis)) == (["0.5", "1"], ["1", "3", "4"])
+    assert ax.images[0].get_array()[1, 0] == result.steps.sel(learning_rate=0.5, epsilon=3).median()
+
+
+def test_undefined_points_are_marked_in_their_lines_colour(make_result, ax):
+    result = make_result(method=["none", "vpc"], epsilon=[1, 2, 4])
+    result["censored"][1] = True
+    result["censored"][0, 2] = True
+    analysis.plot_sensitivity(result, "epsilon", ax=ax)
+    marks = {line.get_color(): list(line.get_xdata()) for line in ax.lines if line.get_marker() == "^"}
+    none, vpc, key = ax.get_legend_handles_labels()[0]
+    assert (marks[none.get_color()], marks[vpc.get_color()]) == ([4], [1, 2, 4])
+    assert key.get_label().startswith("undefined") and len(ax.get_legend().texts) == 3
+    assert ax.get_xlim()[1] > 4 and ax.get_ylim()[0] > 100
+
+
+def test_named_values_are_not_joined(make_result, ax):
+    analysis.plot_sensitivity(make_result(chain_ratio=["1/t", "0.1"]), "chain_ratio", ax=ax)
+    assert ax.lines[0].get_linestyle() == "None" and len(ax.collections[0].get_segments()) == 2
+
+
+@pytest.mark.parametrize("plot", [analysis.plot_lifetime, analysis.plot_performance_matrix])
+@pytest.mark.parametrize("tasks", [3, 40])
+def test_a_few_tasks_go_by_their_mazes_names(make_result, ax, plot, tasks):
+    names = [f"room {number}" for number in range(tasks)]
+    plot(make_result(4, within={"task": tasks}, retention=True).assign_coords(maze=("task", names)), ax=ax)
+    assert (tick_texts(ax.xaxis) == names) == (tasks == 3)
+
+
+def test_lines_are_labelled_and_sized_by_rcparams(make_result):
+    result = make_result(method=["$a$", "_b"], within={"task": 2}, limit=10**6)
+    with pyplot.rc_context({"legend.fontsize": 5, "lines.markersize": 2}):
+        ax = analysis.plot_lifetime(result, ax=Figure().add_subplot())
+    assert [label.strip() for label in ax.get_legend_handles_labels()[1]] == [r"\$a\$", "_b"]
+    assert (ax.get_legend().texts[0].get_size(), ax.lines[0].get_markersize()) == (5, 2)
+
+
+def test_a_heat_map_can_be_restyled(make_result):
+    result = make_result(learning_rate=[0.1, 1.0], epsilon=[1, 4], limit=2000)
+    with pyplot.rc_context({"font.size": 5}):
+        ax = analysis.plot_heat_map(result, cmap="Greys", ax=Figure().add_subplot())
+    ax.set_xlabel("α")
+    darkest, _, _, lightest, note = ax.texts
+    assert (darkest.get_color(), lightest.get_color(), lightest.get_size()) == ("white", "black", 4.5)
+    assert note.get_text().startswith("in brackets")
+
+
+@pytest.mark.parametrize(("values", "labelled"), [([1, 2, 4, 8], True), ([1, 2, 2.1, 8], False)])
+def test_values_are_ticks_unless_they_crowd(make_result, ax, values, labelled):
+    analysis.plot_sensitivity(make_result(4, epsilon=values), "epsilon", ax=ax)
+    assert (ax.get_xticks().tolist() == values) == labelled
