@@ -142,3 +142,50 @@ def test_a_finding_owns_up_to_probe_steps(make_result, report):
     result = make_result(method=["none", "vpc"], within={"task": 2})
     result["probe_steps"] = result.steps * 0 + 700 * (result.method == "vpc")
     assert "probe runs, a mean of 700 steps a task" in section(report(result), "findings")
+
+
+def test_probes_count_towards_the_best_method(make_result, report):
+    result = make_result(method=["none", "vpc"], within={"task": 2}, limit=10**6)
+    result["probe_steps"] = result.steps * (result.method == "vpc")
+    page = report(result.assign_coords(maze=("task", ["a", "b"])))
+    assert re.search(r"best setting is none, with a median of \S+ steps a task, counting probes", page)
+    assert re.search(r"vpc [\d,]+ [\d,]+ to [\d,]+ 1\.[56]", section(page, "tables"))
+    assert "Median steps with probes for each task" in section(page, "pictures")
+
+
+def test_a_finding_gives_the_steps_spent_on_sources(make_result, report):
+    result = make_result(method=["none", "vpc"])
+    result["source_steps"] = result.steps * 0 + 12345 * (result.method == "vpc")
+    assert "Its sources took a mean of 12,345 steps" in section(report(result), "findings")
+
+
+def test_numeric_settings_are_listed_in_order(make_result, report):
+    assert re.findall(r'class="label ">([^<]*)', report(make_result(4, epsilon=[1, 4, 3]))) == ["1", "3", "4"]
+
+
+@pytest.mark.parametrize(("rates", "at_edge"), [([1, 2, 3], True), ([1, 3, 2], False), ([1, 3], False)])
+def test_a_choice_at_the_edge_of_its_axis_is_flagged(make_result, report, rates, at_edge):
+    findings = section(report(make_result(method=["none", "vpc"], rate=rates)), "findings")
+    assert ("Its rate 3 is at the edge" in findings) == ("The control's rate 3 is at the edge" in findings) == at_edge
+    assert ("edge" in findings) == at_edge
+
+
+def test_an_axis_that_a_method_ignores_is_not_repeated(make_result, report):
+    result = make_result(method=["none", "vpc"], learning_rate=[0.1, 1], epsilon=[1, 2, 4], limit=1500)
+    for values in result.data_vars.values():
+        values.values[0] = values.values[0, :, :1]
+    page = report(result)
+    tables, pictures = section(page, "tables"), section(page, "pictures")
+    assert "320 runs · 8 settings" in page
+    assert (tables.count("none 0.1 –"), tables.count("none 1 –"), page.count("<tr>")) == (1, 2, 3 + 9)
+    share = (result.censored[0, :, 0].sum() + result.censored[1].sum()).item() / 320
+    assert f"{100 * share:.1f}% of all runs were censored" in page
+    assert "none: Median steps by learning_rate, on all 40 seeds." in pictures
+    assert "vpc: Median steps by epsilon and learning_rate, on all 40 seeds." in pictures
+    assert re.search(r"It wins (\S+%) of", page).group(1) in tables
+
+
+def test_the_spec_tells_what_a_method_that_never_finishes_ignores(make_result, report):
+    spec = {"transfer": {"none": {}, "vpc": {"epsilon": "(axis)"}}}
+    page = report(make_result(4, method=["none", "vpc"], epsilon=[1, 4], limit=5, spec=spec))
+    assert "undefined for 3 of 3 settings" in page

@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from lrl_jax.analysis import labels, results
-from lrl_jax.analysis.report.outline import CONTROL, Outline
+from lrl_jax.analysis.report.outline import CONTROL, EXTRA_COSTS, Outline
 from lrl_jax.analysis.report.page import Finding
 from lrl_jax.analysis.statistics import compare, summarise, tune
 
@@ -39,20 +39,19 @@ def _level(outline: Outline, scores: xr.Dataset) -> tuple[str, str]:
         headline = f"Learning takes {_median_phrase(outline, median)}."
     kind = "mean, with unfinished runs scored at their limit," if mean["restricted"] else "mean"
     single = " One seed gives no interval." if outline.seeds == 1 else ""
-    return headline, " ".join([f"The {kind} is {_figure(mean)}.{single}", *_probes(scores)])
+    return headline, " ".join([f"The {kind} is {_figure(mean)}.{single}", *_extra_costs(outline, scores)])
 
 
 def _best(outline: Outline, scores: xr.Dataset) -> tuple[str, str]:
     if outline.seeds == 1:
         medians = summarise(scores, outline.variable)["estimate"].fillna(np.inf)
         lowest = summarise(scores.isel(medians.argmin(outline.choices)), outline.variable)  # type: ignore[arg-type]
-        detail = (
-            f"Its lowest figure is {_figure(lowest)} {outline.variable}, for {labels.setting(lowest, outline.choices)}."
-        )
+        axes = _axes_that_matter(outline, scores, lowest) or outline.choices
+        detail = f"Its lowest figure is {_figure(lowest)} {outline.score}, for {labels.setting(lowest, axes)}."
         return "One seed cannot show which setting is best.", "No setting finished." if lowest["undefined"] else detail
     best = tune(scores, outline.choices, outline.variable)
     summary, held_out = summarise(best, outline.variable), best.sizes["seed"]
-    name = labels.setting(best, _axes_that_matter(outline, scores, best))
+    name = labels.setting(best, _axes_that_matter(outline, scores, best) or outline.choices)
     split = (
         f"It was chosen on {labels.count(outline.seeds - held_out, 'seed')} and is reported on the other {held_out:,}."
     )
@@ -60,16 +59,19 @@ def _best(outline: Outline, scores: xr.Dataset) -> tuple[str, str]:
         failed = labels.percent(_unfinished_share(summary))
         headline = f"No setting is reliably best: even for {name}, {failed} of runs did not finish."
         return headline, f"Its median is undefined. {split}"
-    sentences = [_against_control(outline, scores, best)] if outline.has_control else []
+    comparison, caveats = _against_control(outline, scores, best) if outline.has_control else ("", [])
+    sentences = [comparison] if comparison else []
     if _unfinished_share(summary):
         sentences.append(f"{labels.percent(_unfinished_share(summary))} of its runs did not finish.")
-    sentences += _probes(best)
-    return f"The best setting is {name}, with {_median_phrase(outline, summary)}.", " ".join([*sentences, split])
+    sentences += [*_extra_costs(outline, best), split, *_edges(outline, scores, best, "Its")]
+    sentences += [*caveats, *_rivals_probes(outline, scores, best)]
+    return f"The best setting is {name}, with {_median_phrase(outline, summary)}.", " ".join(sentences)
 
 
-def _against_control(outline: Outline, scores: xr.Dataset, best: xr.Dataset) -> str:
+def _against_control(outline: Outline, scores: xr.Dataset, best: xr.Dataset) -> tuple[str, list[str]]:
+    """The comparison, and any warnings about how the control was tuned."""
     if best["method"].item() == CONTROL:
-        return "No transfer method did better than learning from scratch on the seeds that chose it."
+        return "No transfer method did better than learning from scratch on the seeds that chose it.", []
     control = scores.sel({"method": CONTROL})
     if outline.tunable:
         control = tune(control, outline.tunable, outline.variable)
@@ -79,10 +81,23 @@ def _against_control(outline: Outline, scores: xr.Dataset, best: xr.Dataset) -> 
     axes = [axis for axis in _axes_that_matter(outline, scores, control) if axis != "method"]
     name = "learning from scratch" + (f" at its best ({labels.setting(control, axes)})" if axes else "")
     wins = f"It wins {labels.percent(paired['probability_of_improvement'].item())} of paired runs"
+    if edges := _edges(outline, scores, control, "The control's"):
+        edges.append("That may flatter the comparison.")
     if paired["ratio"].isnull():
-        return f"{wins} against {name}, whose median is undefined."
+        return f"{wins} against {name}, whose median is undefined.", edges
     doubt = "" if paired["ratio_high"] < 1 else " The interval does not show that it is faster."
-    return f"That is {_figure(paired, 'ratio')} times the {outline.variable} of {name}. {wins}.{doubt}"
+    return f"That is {_figure(paired, 'ratio')} times the {_unit(outline)} of {name}. {wins}.{doubt}", edges
+
+
+def _edges(outline: Outline, scores: xr.Dataset, chosen: xr.Dataset, whose: str) -> list[str]:
+    """A warning for each numeric setting whose best value may lie beyond the grid."""
+    return [
+        f"{whose} {labels.setting(chosen, [axis])} is at the edge of the values tried, so a better one may lie beyond."
+        for axis in _axes_that_matter(outline, scores, chosen)
+        if results.is_numeric(scores[axis])
+        and scores.sizes[axis] >= 3
+        and chosen[axis].item() in scores[axis].values[[0, -1]]
+    ]
 
 
 def _axes_that_matter(outline: Outline, scores: xr.Dataset, chosen: xr.Dataset) -> list[str]:
@@ -94,31 +109,57 @@ def _axes_that_matter(outline: Outline, scores: xr.Dataset, chosen: xr.Dataset) 
         )
         return bool((along != along.isel({axis: 0}, drop=True)).any())
 
-    return [axis for axis in outline.choices if axis == "method" or matters(axis)] or outline.choices
+    return [axis for axis in outline.choices if axis == "method" or matters(axis)]
 
 
-def _probes(scores: xr.Dataset) -> list[str]:
-    spent = scores["probe_steps"].mean().item() if "probe_steps" in scores else 0
-    return [f"These figures leave out its probe runs, a mean of {labels.number(spent)} steps a task."] if spent else []
+def _extra_costs(outline: Outline, scores: xr.Dataset) -> list[str]:
+    sources, probes = (scores[name].mean().item() if name in scores else 0 for name in EXTRA_COSTS)
+    sentences = []
+    if probes:
+        verb = "include" if outline.variable == "steps_with_probes" else "leave out"
+        sentences.append(f"These figures {verb} its probe runs, a mean of {labels.number(probes)} steps a task.")
+    if sources:
+        sentences.append(f"Its sources took a mean of {labels.number(sources)} steps, which these figures leave out.")
+    return sentences
+
+
+def _rivals_probes(outline: Outline, scores: xr.Dataset, best: xr.Dataset) -> list[str]:
+    """Probes can be the very reason that a method without them is best."""
+    if outline.variable != "steps_with_probes" or "method" not in outline.choices or results.has_probes(best):
+        return []
+    spent = scores["probe_steps"].mean([axis for axis in scores["probe_steps"].dims if axis != "method"])
+    return [
+        f"The figures of {method} include its probe runs, a mean of {labels.number(steps)} steps a task."
+        for method, steps in spent.to_series().items()
+        if steps
+    ]
 
 
 def _unfinished(outline: Outline) -> list[Finding]:
     censored, non_finite = (results.flag(outline.result, name) for name in results.FLAGS)
     findings = []
     if censored.any():
-        undefined = int(np.isinf(outline.medians).sum())
+        undefined = int((np.isinf(outline.medians) & outline.distinct).sum())
         detail = "They rank last in a median, and enter a mean at their limit, which makes it a lower bound."
         if undefined and outline.axes:
-            detail += f" The median is undefined for {undefined:,} of {labels.count(outline.medians.size, 'setting')}."
-        findings.append(Finding(f"{labels.percent(censored.mean().item())} of all runs were censored.", detail))
+            detail += (
+                f" The median is undefined for {undefined:,} of {labels.count(int(outline.distinct.sum()), 'setting')}."
+            )
+        share = outline.count(censored) / outline.count()
+        findings.append(Finding(f"{labels.percent(share)} of all runs were censored.", detail))
     if non_finite.any():
-        headline = f"The weights became non-finite in {labels.count(int(non_finite.sum()), 'run')}."
+        headline = f"The weights became non-finite in {labels.count(outline.count(non_finite), 'run')}."
         findings.append(Finding(headline, "They count as never finishing, apart from the censored runs."))
     return findings
 
 
+def _unit(outline: Outline) -> str:
+    return outline.variable.removesuffix("_with_probes")
+
+
 def _median_phrase(outline: Outline, summary: xr.Dataset) -> str:
-    unit = outline.variable + (" a task" if "task" in outline.result.dims else "")
+    unit = _unit(outline) + (" a task" if "task" in outline.result.dims else "")
+    unit += ", counting probes" if outline.variable == "steps_with_probes" else ""
     span = labels.span(summary["low"].item(), summary["high"].item())
     return f"a median of {labels.number(summary['estimate'].item())} {unit}" + (
         f" (95% interval {span})" if span else ""

@@ -5,13 +5,17 @@ import functools
 import json
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
 from lrl_jax.analysis import results
+from lrl_jax.analysis.metrics import steps_with_probes
+from lrl_jax.analysis.report.repeats import ignores
 from lrl_jax.analysis.runs import Runs
 from lrl_jax.analysis.statistics import tune
 
 CONTROL = "none"
+EXTRA_COSTS = ("source_steps", "probe_steps")
 CONDITIONS = ("family", "size", "goal", "goals", "max_episodes", "successes", "window")
 """Axes that change the problem or what counts as learning it, beside every setting of the task family."""
 
@@ -33,6 +37,10 @@ class Outline:
         variable = "episodes" if counts_episodes else "steps"
         results.require_axes(results.require_variable(result, variable), "seed")
         result = result.squeeze([axis for axis in results.setting_axes(result, variable) if result.sizes[axis] == 1])
+        result = results.in_order(result, results.setting_axes(result, variable))
+        if variable == "steps" and results.has_probes(result):
+            variable = "steps_with_probes"
+            result = result.assign({variable: steps_with_probes(result).variable})
         # A stored section maps the name of each variant, here each family, to its settings.
         problem = set(CONDITIONS).union(*spec.get("tasks", {}).values())
         axes = sorted(results.setting_axes(result, variable), key=lambda axis: axis != "method")
@@ -49,6 +57,11 @@ class Outline:
         return [axis for axis in self.choices if axis != "method"]
 
     @property
+    def score(self) -> str:
+        """The variable, in words."""
+        return self.variable.replace("_", " ")
+
+    @property
     def seeds(self) -> int:
         return self.result.sizes["seed"]
 
@@ -59,7 +72,28 @@ class Outline:
     @property
     def scores(self) -> xr.Dataset:
         """The result without its bulky records."""
-        return self.result[[name for name in (self.variable, "probe_steps", *results.FLAGS) if name in self.result]]
+        return self.result[[name for name in (self.variable, *EXTRA_COSTS, *results.FLAGS) if name in self.result]]
+
+    def ignored(self, axis: str, at: xr.Dataset) -> xr.DataArray:
+        """Whether `axis` has no effect, at each point of a selection or summary."""
+        ignored = self._ignored[axis]
+        return ignored.sel({dim: xr.DataArray(at[dim].values, dims=at[dim].dims) for dim in ignored.dims})
+
+    @functools.cached_property
+    def _ignored(self) -> dict[str, xr.DataArray]:
+        return {axis: ignores(self.result, axis, stored_json(self.result, "spec")) for axis in self.axes}
+
+    @functools.cached_property
+    def distinct(self) -> xr.DataArray:
+        """False for each setting that only repeats an earlier one."""
+        distinct = xr.ones_like(self.medians, bool)
+        for axis, ignored in self._ignored.items():
+            distinct = distinct & ~(ignored & xr.DataArray(np.arange(distinct.sizes[axis]) > 0, dims=axis))
+        return distinct
+
+    def count(self, runs: xr.DataArray | bool = True) -> int:
+        """How many of the distinct settings' runs `runs` is true for."""
+        return int((xr.ones_like(self.result[self.variable], bool) & self.distinct & runs).sum())
 
     @functools.cached_property
     def medians(self) -> xr.DataArray:

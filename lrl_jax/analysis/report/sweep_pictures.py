@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from lrl_jax.analysis import labels, plots
+from lrl_jax.analysis import labels, plots, results
 from lrl_jax.analysis.drawing import literal
 from lrl_jax.analysis.report.outline import Outline
 from lrl_jax.analysis.report.page import Picture
@@ -15,10 +16,12 @@ from lrl_jax.analysis.report.page import Picture
 MOST_PANELS = 6
 MOST_LINES = 7
 MOST_ROWS = 16
+STYLE: Any = {"legend.fontsize": "small", "legend.title_fontsize": "small", "lines.markersize": 4}
 
 
 def sweep_pictures(outline: Outline) -> list[Picture]:
-    return [*_methods(outline), *_settings(outline), *_over_time(outline)]
+    with rc_context(STYLE):
+        return [*_methods(outline), *_settings(outline), *_over_time(outline)]
 
 
 def _methods(outline: Outline) -> Iterator[Picture]:
@@ -40,6 +43,7 @@ def _settings(outline: Outline) -> Iterator[Picture]:
     """Heat maps over the two longest axes other than the method, or a line if there is only one."""
     has_method = "method" in outline.choices
     candidates = outline.tunable + ([] if has_method else outline.conditions)
+    candidates = [axis for axis in candidates if not outline.ignored(axis, outline.result).all()]
     shown = sorted(candidates, key=lambda axis: -outline.result.sizes[axis])[:2]
     if not shown:
         return
@@ -47,26 +51,38 @@ def _settings(outline: Outline) -> Iterator[Picture]:
     point = dict.fromkeys((axis for axis in outline.conditions if axis not in shown), 0)
     best: Any = outline.medians.isel(point).argmin(...)
     point |= {axis: int(best[axis]) for axis in outline.tunable if axis not in shown}
-    scores, medians = outline.scores.isel(point), outline.medians.isel(point).values
-    fixed = f" With {labels.setting(scores, point)}." if point else ""
-    caption = f"Median {outline.variable} by {_listed(shown)}"
+    scores, medians = outline.scores.isel(point), outline.medians.isel(point)
+
+    def describe(runs: xr.Dataset, axes: list[str]) -> str:
+        fixed = [axis for axis in point if not outline.ignored(axis, runs).all()]
+        seeds = f"all {outline.seeds:,} seeds" if outline.seeds > 1 else "the only seed"
+        return f"Median {outline.score} by {_listed(axes)}, on {seeds}." + (
+            f" With {labels.setting(runs, fixed)}." if fixed else ""
+        )
+
     if len(shown) == 1:
-        if has_method or scores[shown[0]].dtype.kind in "iuf" or scores.sizes[shown[0]] > MOST_ROWS:
+        caption = describe(scores, shown)
+        if has_method or results.is_numeric(scores[shown[0]]) or scores.sizes[shown[0]] > MOST_ROWS:
             scores, thinned = _thin(scores, "method" if has_method else None, MOST_LINES)
-            yield _draw(
-                plots.plot_sensitivity, scores, f"{caption}.{fixed}{thinned}", x=shown[0], variable=outline.variable
-            )
+            yield _draw(plots.plot_sensitivity, scores, caption + thinned, x=shown[0], variable=outline.variable)
         else:
-            yield _draw(plots.plot_comparison, scores, f"{caption}.{fixed}", by=shown[0], variable=outline.variable)
+            yield _draw(plots.plot_comparison, scores, caption, by=shown[0], variable=outline.variable)
         return
     y, x = sorted(shown, key=lambda axis: axis == "learning_rate")
-    defined = medians[np.isfinite(medians)]
+    mapped = medians.where(~outline.ignored(x, scores) & ~outline.ignored(y, scores)).values
+    defined = mapped[np.isfinite(mapped)]
     options = {"x": x, "y": y, "variable": outline.variable}
     limits = (defined.min(), defined.max()) if len(defined) else None
     scores, thinned = _thin(scores, "method" if has_method else None, MOST_PANELS)
     for method in scores["method"].values.tolist() if has_method else [None]:
         panel = scores if method is None else scores.sel({"method": method})
-        yield _draw(plots.plot_heat_map, panel, f"{caption}.{fixed}{thinned}", method, limits=limits, **options)
+        used = [axis for axis in shown if not outline.ignored(axis, panel).all()]
+        if len(used) == 2:
+            yield _draw(plots.plot_heat_map, panel, describe(panel, used) + thinned, method, limits=limits, **options)
+        elif used:
+            panel = panel.isel({axis: 0 for axis in shown if axis not in used})
+            caption = describe(panel, used) + thinned
+            yield _draw(plots.plot_sensitivity, panel, caption, method, x=used[0], variable=outline.variable)
 
 
 def _over_time(outline: Outline) -> Iterator[Picture]:
@@ -85,7 +101,7 @@ def _over_time(outline: Outline) -> Iterator[Picture]:
     runs, thinned = _thin(runs, by, MOST_LINES)
     notes = tuned + fixed + thinned
     if "task" in runs.dims:
-        caption = f"Median {outline.variable} for each task of the lifetime.{notes}"
+        caption = f"Median {outline.score} for each task of the lifetime.{notes}"
         yield _draw(plots.plot_lifetime, runs, caption, by=by, variable=outline.variable)
     if "performance" in runs:
         held = " A run that has stopped holds its last level." if outline.variable == "episodes" else ""

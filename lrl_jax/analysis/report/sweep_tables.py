@@ -1,18 +1,18 @@
 """A sweep's tables: every figure with its interval and its share of unfinished runs."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from lrl_jax.analysis import labels, metrics, results
-from lrl_jax.analysis.report.outline import CONTROL, Outline
+from lrl_jax.analysis.report.outline import CONTROL, EXTRA_COSTS, Outline
 from lrl_jax.analysis.report.page import Entry, Table
 from lrl_jax.analysis.statistics import compare, summarise
 
 MOST_ROWS = 200
 INTERVALS = "Small figures are 95% intervals over seeds."
-EXTRA_COSTS = ("source_steps", "probe_steps")
 Column = list[Entry]
 
 
@@ -25,7 +25,7 @@ def _methods(outline: Outline) -> Table:
     tuned, cut = _first_conditions(outline)
     axes = [*outline.conditions, "method"]
     summary = summarise(tuned, outline.variable)
-    columns = {f"median {outline.variable}": _figures(summary, axes)}
+    columns = {f"median {outline.score}": _figures(summary, axes)}
     note = f"{INTERVALS}{_tuning_note(outline)}{cut}"
     if outline.has_control:
         methods = tuned["method"].values.tolist()
@@ -34,10 +34,10 @@ def _methods(outline: Outline) -> Table:
         is_control = [entry.text == CONTROL for entry in _texts(paired["method"], paired["ratio"], axes)]
         headings = {"ratio": f"ratio to {CONTROL}", "probability_of_improvement": f"chance of beating {CONTROL}"}
         for name, heading in headings.items():
-            entries = _figures(paired, axes, name)
+            entries = _figures(paired, axes, name, labels.number if name == "ratio" else labels.percent)
             columns[heading] = [Entry("–") if same else entry for entry, same in zip(entries, is_control, strict=True)]
         note += f" Comparisons with {CONTROL}, which learns from scratch, are paired on seeds."
-    names = {axis: _texts(summary[axis], summary["estimate"], axes) for axis in [*axes, *outline.tunable]}
+    names = _names(outline, summary, axes, outline.tunable)
     return _table("Methods", note, names, columns | _shares(summary, axes))
 
 
@@ -55,34 +55,44 @@ def _metrics(outline: Outline) -> list[Table]:
     axes = [axis for axis in outline.axes if axis in tuned.dims]
     columns = {name: _figures(summarise(values, statistic="mean"), axes) for name, values in found.items()}
     summary = summarise(tuned, outline.variable, "mean")
-    names = {axis: _texts(summary[axis], summary["estimate"], axes) for axis in outline.axes}
+    names = _names(outline, summary, axes, outline.tunable)
     note = (
         f"Means; forward transfer and forgetting are Continual World's. ≥ marks a lower bound. {INTERVALS}"
         f"{_tuning_note(outline)}{cut}"
     )
+    if "total regret" in found and results.has_probes(tuned):
+        note += " Regret leaves out the probe runs."
     return [_table("Lifelong metrics", note, names, columns | _shares(summary, axes))]
 
 
 def _settings(outline: Outline) -> Table:
-    names = [name for name in ("steps", "episodes", *EXTRA_COSTS, *results.FLAGS) if name in outline.result]
-    scores, axes, title = outline.result[names], outline.axes, "Every setting"
+    names = [
+        name
+        for name in dict.fromkeys([outline.variable, "steps", *EXTRA_COSTS, *results.FLAGS])
+        if name in outline.result
+    ]
+    scores, axes, title = outline.result[names], ["row"] if outline.axes else [], "Every setting"
     note = f"{INTERVALS} ≥ marks a restricted mean, which scores unfinished runs at their limit."
-    if outline.medians.size > MOST_ROWS:
-        lowest = np.unravel_index(np.argsort(outline.medians.values, None, "stable")[:MOST_ROWS], outline.medians.shape)
-        scores = scores.isel({axis: ("row", at) for axis, at in zip(outline.medians.dims, lowest, strict=True)})
-        axes, title = ["row"], f"The {MOST_ROWS} lowest of {outline.medians.size:,} settings"
+    distinct, medians = (array.transpose(*outline.axes).values for array in (outline.distinct, outline.medians))
+    rows = np.argwhere(distinct)
+    if not distinct.all():
+        note += " A dash marks a setting that has no effect."
+    if len(rows) > MOST_ROWS:
+        title = f"The {MOST_ROWS} lowest of {len(rows):,} settings"
+        rows = rows[np.argsort(medians[distinct], kind="stable")[:MOST_ROWS]]
         note += " These rows were picked on the seeds that they report, which flatters them."
+    scores = scores.isel({axis: ("row", at) for axis, at in zip(outline.axes, rows.T, strict=True)})
     median = summarise(scores, outline.variable)
     columns = {
-        f"median {outline.variable}": _figures(median, axes),
-        f"mean {outline.variable}": _figures(summarise(scores, outline.variable, "mean"), axes),
+        f"median {outline.score}": _figures(median, axes),
+        f"mean {outline.score}": _figures(summarise(scores, outline.variable, "mean"), axes),
     }
     if outline.variable != "steps" and "steps" in scores:
         columns["median steps"] = _figures(summarise(scores, "steps"), axes)
     for cost in EXTRA_COSTS:
         if cost in scores and scores[cost].any():
             columns[labels.quantity(cost, "mean")] = _figures(summarise(scores, cost, "mean"), axes)
-    settings = {axis: _texts(median[axis], median["estimate"], axes) for axis in outline.axes}
+    settings = _names(outline, median, axes, outline.axes)
     return _table(title if outline.axes else "All runs", note, settings, columns | _shares(median, axes))
 
 
@@ -118,13 +128,24 @@ def _texts(array: xr.DataArray, like: xr.DataArray, axes: list[str]) -> Column:
     return [Entry(labels.label(value)) for value in _flat(array, like, axes)]
 
 
-def _figures(summary: xr.Dataset, axes: list[str], name: str = "estimate") -> Column:
+def _names(outline: Outline, summary: xr.Dataset, axes: list[str], dashed: list[str]) -> dict[str, Column]:
+    """Each row's setting, with a dash for any of the axes `dashed` that it ignores."""
+    names = {axis: _texts(summary[axis], summary["estimate"], axes) for axis in outline.axes}
+    for axis in dashed:
+        ignored = _flat(outline.ignored(axis, summary), summary["estimate"], axes)
+        names[axis] = [Entry("–") if dash else entry for entry, dash in zip(names[axis], ignored, strict=True)]
+    return names
+
+
+def _figures(
+    summary: xr.Dataset, axes: list[str], name: str = "estimate", form: Callable[[float], str] = labels.number
+) -> Column:
     prefix = "" if name == "estimate" else f"{name}_"
     parts = (
         _flat(summary[part], summary[name], axes) for part in (name, f"{prefix}low", f"{prefix}high", "restricted")
     )
     return [
-        Entry(("≥ " if restricted else "") + labels.number(value), labels.span(low, high), bool(np.isnan(value)))
+        Entry(("≥ " if restricted else "") + form(value), labels.span(low, high, form), bool(np.isnan(value)))
         for value, low, high, restricted in zip(*parts, strict=True)
     ]
 
