@@ -11,10 +11,17 @@ spec = {
     "seeds": 200,
     "tasks": {"family": "moving_goal", "goal": "4-4"},
     "learner": {"kind": "reinforce"},
-    "transfer": {"method": "vpc", "divergence": ["inclusive", "exclusive"], "chain_ratio": ["1/t", 0.1, 0.3, 0.5, 0.9]},
+    "transfer": {
+        "method": ["none", "vpc"],
+        "divergence": ["inclusive", "exclusive"],
+        "chain_ratio": ["1/t", 0.1, 0.3, 0.5, 0.9],
+    },
 }
 result = lrl_jax.run(spec, out, progress=True)
 
-ax = analysis.plot_sensitivity(result, x="chain_ratio", by="divergence", variable="episodes")
+ax = analysis.plot_sensitivity(result.sel({"method": "vpc"}), x="chain_ratio", by="divergence", variable="episodes")
+scratch = analysis.summarise(result.sel({"method": "none"}).isel(divergence=0, chain_ratio=0), "episodes")
+ax.axhline(scratch.estimate.item(), color="grey", ls="--", label="none (from scratch)")
+ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
 ax.figure.savefig(out / "chain_ratio.png", dpi=150)
 print(f"Wrote {out / 'chain_ratio.png'}")

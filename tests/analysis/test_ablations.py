@@ -1,0 +1,35 @@
+import runpy
+from pathlib import Path
+
+import pytest
+from matplotlib import pyplot
+
+import lrl_jax
+
+SCRIPTS = Path(__file__).parents[2] / "scripts"
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(lrl_jax, "use_all_cores", lambda: None)
+    yield
+    pyplot.close("all")
+
+
+def test_the_best_cell_is_inside_the_grid_and_set_against_none(capsys):
+    script = runpy.run_path(str(SCRIPTS / "ablate_epsilon_alpha.py"))
+    for axis in ("learning_rate", "epsilon"):
+        assert not script["tuned"][axis].isin(script["result"][axis][[0, -1]]).any()
+    printed = capsys.readouterr().out
+    assert "none" in printed and "ratio_high" in printed and "xarray" not in printed
+
+
+def test_chain_ratios_are_drawn_against_none(make_result, monkeypatch):
+    def pretend(spec, out, progress):
+        out.mkdir(parents=True)
+        return make_result(**spec["transfer"])
+
+    monkeypatch.setattr(lrl_jax, "run", pretend)
+    ax = runpy.run_path(str(SCRIPTS / "ablate_chain_ratio.py"))["ax"]
+    assert ax.get_legend().texts[-1].get_text().startswith("none")
