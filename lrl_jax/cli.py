@@ -1,11 +1,12 @@
 """The `lrl` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import importlib
 import json as json_text
 import re
 import sys
 import warnings
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import tyro
 
@@ -34,16 +35,23 @@ def reproduce(
 
 
 def sweep(
-    spec: Path, /, out: Path | None = None, dry_run: bool = False, shard: str = "0/1", scheduler: str | None = None
+    spec: Path,
+    /,
+    out: Path | None = None,
+    dry_run: bool = False,
+    shard: str = "0/1",
+    scheduler: str | None = None,
+    methods: Path | None = None,
 ) -> None:
     """Run a spec and store the results. Run again, it resumes.
 
     Args:
         spec: A TOML file.
         out: The folder to store in.
-        dry_run: Only show the size of the grid and of the result.
+        dry_run: Only show the size of the grid and of the result, and how much of it --out holds.
         shard: I/N does one of N shares of the seeds, for job arrays. I may count from 0 or from 1.
         scheduler: The address of a dask.distributed scheduler whose workers do the work.
+        methods: A Python file, which is imported. The spec may name the transfer methods that it defines.
     """
     parts = re.fullmatch(r"(\d+)/([1-9]\d*)", shard)
     if not parts or int(parts[1]) > int(parts[2]):
@@ -53,16 +61,20 @@ def sweep(
     _start_jax()
     from lrl_jax.experiment import planning, reading
 
-    checked = reading.read_spec(spec)
+    checked = reading.read_spec(spec, _methods_in(methods) if methods else ())
     size, grid = planning.measure(checked), checked.grid
     axes = " × ".join(f"{len(values):,} {axis}" for axis, values in (grid.axes | {"seeds": grid.seeds}).items())
     print(
         f"{axes}: {size.points:,} distinct points, {size.runs:,} runs, {size.result_bytes / 2**20:,.1f} MiB of "
         "memory when loaded."
     )
-    if not dry_run:
-        from lrl_jax.experiment import sweep
+    if out is None:
+        return
+    from lrl_jax.experiment import sweep
 
+    if dry_run:
+        print(f"{out} holds {sweep.stored_runs(checked, out):,} of them.")
+    else:
         share = int(parts[1]) % int(parts[2]), int(parts[2])
         table = sweep.fill(checked, out, client=scheduler, shard=share, progress=True, keeps_values=False)
         print(f"Finished. See it with: lrl report {out}" if table.done.all() else f"Shard {shard} is finished.")
@@ -94,10 +106,10 @@ def maze(
     goal: str | None = None,
     scenario: int | None = None,
 ) -> None:
-    """Draw and check a maze file.
+    """Draw and check a maze file, or list a folder's mazes in the order of their tasks.
 
     Args:
-        file: A maze in any of the formats that docs/mazes.md lists.
+        file: A maze in any of the formats that docs/mazes.md lists, or a folder of them.
         moves: Straight moves only, or diagonals too. By default the format's own.
         json: Print only JSON.
         format: The format, where it cannot be recognised.
@@ -106,21 +118,21 @@ def maze(
         scenario: Which line of a .scen file to use, counted from 0.
     """
     from lrl_jax.mazes import draw_text, read_layout
-    from lrl_jax.mazes.describe import describe
+    from lrl_jax.mazes.describe import describe, in_words
+    from lrl_jax.mazes.files.collection import collect
 
+    if file.is_dir():
+        layouts = collect([file], format, scenarios=None)
+        listed = {name: describe(layout, moves=moves, start=start, goal=goal) for name, layout in layouts.items()}
+        lines = (f"{task}  {name}: {in_words(facts)}" for task, (name, facts) in enumerate(listed.items()))
+        print(json_text.dumps(listed) if json else "\n".join(lines))
+        return
     facts = describe(file, format=format, moves=moves, start=start, goal=goal, scenario=scenario)
     if json:
         print(json_text.dumps(facts))
         return
     print(draw_text(read_layout(file, format, start=start, goal=goal, scenario=scenario)).rstrip("\n"))
-    print(f"{facts['height']}×{facts['width']} cells, {facts['moves']} moves.", end=" ")
-    if facts["shortest_path"] is None:
-        print("It marks no start or no goal: give --start and --goal.")
-    else:
-        print(
-            f"The shortest path takes {facts['shortest_path']} moves; the shortest length is "
-            f"{facts['shortest_length']:.2f}."
-        )
+    print(in_words(facts))
 
 
 def bench(seeds: int | None = None, backend: Literal["auto", "xla", "kernel"] = "auto", json: bool = False) -> None:
@@ -161,6 +173,17 @@ def main() -> None:
     except KeyboardInterrupt:
         print("Interrupted. A sweep keeps its finished chunks: run it again to resume.", file=sys.stderr)
         sys.exit(130)
+
+
+def _methods_in(file: Path) -> list[Any]:
+    from lrl_jax.transfer import Method
+
+    if file.suffix != ".py" or not file.is_file():
+        raise InputError(f"--methods {file}: there is no such Python file.")
+    sys.path.insert(0, str(file.resolve().parent))
+    module = importlib.import_module(file.stem)
+    classes = [value for value in vars(module).values() if isinstance(value, type) and issubclass(value, Method)]
+    return [cls for cls in classes if not cls.__module__.startswith("lrl_jax.")]
 
 
 def _start_jax() -> None:

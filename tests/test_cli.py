@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+import lrl_jax
 from lrl_jax import cli
 
 SPEC = """seeds = 6
@@ -15,6 +16,15 @@ kind = "trace"
 learning_rate = [0.25, 1]
 [transfer]
 method = "none"
+"""
+OWN_METHOD = """
+from lrl_jax.transfer import WarmStart
+
+class Halved(WarmStart):
+    share: float = 0.5
+
+    def absorb(self, memory, outcome):
+        return 10 * self.share * outcome.weights
 """
 
 
@@ -44,6 +54,7 @@ def test_a_dry_run_shards_and_a_report(lrl, spec, tmp_path):
     out = tmp_path / "out"
     assert "24 runs" in lrl("sweep", spec, "--out", out, "--dry-run") and not out.exists()
     assert "Shard 1/2" in lrl("sweep", spec, "--out", out, "--shard", "1/2")
+    assert "holds 12 of them" in lrl("sweep", spec, "--out", out, "--dry-run")
     lrl("report", out)
     assert "3 of 6 seeds" in (out / "report.html").read_text()
     assert "Finished" in lrl("sweep", spec, "--out", out, "--shard", "2/2")
@@ -59,6 +70,22 @@ def test_maze(lrl, spec):
     assert lrl("maze", maze, "--moves", 4).startswith(
         "S..\n.#.\n..G\n3×3 cells, 4 moves. The shortest path takes 4 moves"
     )
+
+
+def test_maze_lists_a_folder_in_the_order_of_its_tasks(lrl, spec):
+    assert [line[:11] for line in lrl("maze", spec.parent / "mazes").splitlines()] == ["0  <script>", "1  =1+1: 3×"]
+    assert json.loads(lrl("maze", spec.parent / "mazes", "--json"))["<script>"]["shortest_path"] == 2
+
+
+def test_a_spec_names_a_method_from_the_users_file(lrl, spec, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    (tmp_path / "my_methods.py").write_text(OWN_METHOD)
+    spec.write_text(SPEC.replace('"none"', '"halved"') + "share = [0.1, 0.5]\n[lifetime]\nlength = 2")
+    with pytest.raises(SystemExit, match="--methods"):
+        lrl("sweep", spec, "--dry-run")
+    lrl("sweep", spec, "--out", tmp_path / "out", "--methods", tmp_path / "my_methods.py")
+    first, second = lrl_jax.load(tmp_path / "out").steps.sum(["seed", "learning_rate"]).T.values
+    assert first[0] == first[1] and second[0] != second[1]
 
 
 def test_bench(lrl):

@@ -11,6 +11,7 @@ import numpy as np
 import pydantic
 
 from lrl_jax.core.errors import InputError
+from lrl_jax.core.user_code import code_digest
 
 T = TypeVar("T")
 
@@ -70,6 +71,8 @@ class Settings:
     def as_arrays(self) -> Self:
         """These settings as compiled code takes them: 32-bit leaves, with optional zeros left out."""
         values = dict(vars(self))
+        if code := code_digest(type(self)):  # part of the structure, so that an edit in a notebook recompiles
+            values["_code"] = code
         for name in _traced_names(type(self)):
             value, field = values[name], self.__dataclass_fields__[name]
             if isinstance(value, Settings):

@@ -33,10 +33,10 @@ def compute(order: Order, tick: Callable[[], None] = lambda: None) -> xr.Dataset
     engine, points = Engine(order.options.backend, order.lanes), list(order.points.values())
     with jax.enable_x64(False):
         if points[0].lifetime is None:
-            results, targets = transfer_once(engine, points, order.seeds, order.options), points[0].tasks.target_names
+            results = transfer_once(engine, points, order.seeds, order.options)
         else:
-            results, targets = live(engine, points, order.seeds, order.options, tick), None
-    chunk = chunk_of(list(order.points), order.seeds, results, targets)
+            results = live(engine, points, order.seeds, order.options, tick)
+    chunk = chunk_of(list(order.points), order.seeds, results, points[0].tasks.target_names, bool(points[0].lifetime))
     backend = " + ".join(sorted(engine.used))
     return chunk.assign_attrs(backend=backend, device=devices.device_kind(), versions=json.dumps(versions()))
 

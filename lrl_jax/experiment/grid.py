@@ -19,7 +19,10 @@ Variants = dict[str, dict[str, Any]]
 Cell = dict[str, dict[str, Any]]
 """One point of the grid: each section's variant name and settings."""
 
+ANOTHER_FOLDER = "The stored runs are untouched: undo the change, or use another folder."
+
 _ON_AXIS = "(axis)"
+_PATH_KEYS = ("sources", "targets", "chain_file")
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -62,6 +65,15 @@ class Grid:
             index[position] = numbers.setdefault(identity, len(numbers))
         return cells, index.reshape(self.shape)
 
+    def relabel(self, identity: str) -> str:
+        """A stored point's identity, with any files that have only moved at the paths that this grid has."""
+        if '"contents"' not in identity:
+            return identity
+        cell = json.loads(identity)
+        for section in cell.keys() & self.sections.keys():
+            cell[section] = _moved(cell[section], self.sections[section].get(cell[section][SELECTORS[section]], {}))
+        return json.dumps(cell, sort_keys=True)
+
     def to_data(self) -> dict[str, Any]:
         """Seeds are written as stretches [start, stop)."""
         edges = np.flatnonzero(np.diff(self.seeds, prepend=-2, append=-2) != 1)
@@ -77,7 +89,9 @@ class Grid:
     def extended(self, new: "Grid") -> "Grid":
         """The smallest grid that holds this one and `new`. They may differ only in seeds and along axes."""
         if differences := self._differences(new):
-            raise InputError("The spec conflicts with the stored one: " + "; ".join(differences) + ".")
+            raise InputError(
+                "The spec conflicts with the stored one: " + "; ".join(differences) + f". {ANOTHER_FOLDER}"
+            )
         axes = {key: _union(self._values(key), new._values(key)) for key in new.axes | self.axes}
         sections = {section: self.sections[section] | new.sections[section] for section in self.sections}
         added = new.seeds[~np.isin(new.seeds, self.seeds)]
@@ -111,9 +125,11 @@ class Grid:
         for section in self.sections.keys() & new.sections.keys():
             mine, theirs, selector = self.sections[section], new.sections[section], SELECTORS[section]
             pairs.append(({selector: next(iter(mine))}, {selector: next(iter(theirs))}))
-            pairs += [(mine[name], theirs[name]) for name in mine.keys() & theirs.keys()]
+            pairs += [(_moved(mine[name], theirs[name]), theirs[name]) for name in mine.keys() & theirs.keys()]
         changed = [
-            f"{key} was {old.get(key)!r} and is now {now.get(key)!r}"
+            "its files or code differ"
+            if key == "contents"
+            else f"{key} was {old.get(key)!r} and is now {now.get(key)!r}"
             for old, now in pairs
             for key in old | now
             if key not in self.axes and key not in new.axes and old.get(key) != now.get(key)
@@ -121,9 +137,19 @@ class Grid:
         return sorted(set(changed))
 
 
+def _moved(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+    """`old` with the paths of `new`, if both name the same contents."""
+    if "contents" not in old or old["contents"] != new.get("contents"):
+        return old
+    both = [key for key in _PATH_KEYS if all(isinstance(each.get(key), str | list) for each in (old, new))]
+    return old | {key: new[key] for key in both if _ON_AXIS not in (old[key], new[key])}
+
+
 def _union(old: list, new: list) -> list:
-    """Every value once, in `new`'s order if it holds them all."""
+    """Every value once: in `new`'s order if it holds them all, and otherwise numbers in order."""
     merged = new if all(value in new for value in old) else old + new
+    if old and merged is not new and all(isinstance(value, int | float) for value in merged):
+        merged = sorted(merged)
     return [value for number, value in enumerate(merged) if value not in merged[:number]]
 
 

@@ -38,6 +38,7 @@ class Memories:
     """The prior for the next task of a sequence. It comes with `absorb`, which saves a call on each task."""
 
     def __post_init__(self) -> None:
+        self._as_arrays = self.method.as_arrays()
         if chain_file := getattr(self.method, "chain_file", None):
             chain = Chain.load(chain_file, self.policy)
             self.memory = jax.tree.map(lambda part: rows_like(np.asarray(part)[None], self.seeds), chain.memory)
@@ -45,7 +46,7 @@ class Memories:
 
     def absorb(self, request: Request, results: Results) -> None:
         """Absorb the first repeat of each of the request's tasks, in order."""
-        method, outcomes = self.method.as_arrays(), outcomes_of(request, results, bool(self.method.needs))
+        method, outcomes = self._as_arrays, outcomes_of(request, results, bool(self.method.needs))
         if self.memory is None:
             self.memory = map_in_tiles(_init, method, outcomes.initial_weights[:, 0])
         if self.keeps_readings and self.notes is None:

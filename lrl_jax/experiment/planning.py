@@ -6,19 +6,19 @@ import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import jax
 import numpy as np
 from numpy.typing import NDArray
 
 from lrl_jax.core.errors import InputError
 from lrl_jax.engine import devices
+from lrl_jax.experiment.protocol_check import check_protocol
 from lrl_jax.experiment.spec import Point, Spec
 from lrl_jax.learners import Learner, Policy
 from lrl_jax.learners.policies import PositionPolicy
 from lrl_jax.learners.protocol import MAX_STEPS
 from lrl_jax.mazes import Family, Maze
 from lrl_jax.mazes.random_mazes import GeneratedMazes
-from lrl_jax.transfer import Chain, MetaPrior, Method
+from lrl_jax.transfer import Chain, MetaPrior
 
 MAX_RESULT_BYTES = 8 << 30
 
@@ -144,15 +144,4 @@ def _check(point: Point) -> None:
         if lifetime is not None and lifetime.renewal != "continual":
             raise InputError("chain_file goes only with renewal = 'continual', since a cycle starts a new chain.")
         Chain.load(chain_file, policy)
-    for part in sorted(_prior_parts(jax.tree.structure(method), policy) - set(learner.prior_parts)):
-        raise method.refuse(learner, f"its prior has a {part}, which means nothing to that learner")
-
-
-@functools.lru_cache(maxsize=256)
-def _prior_parts(structure: jax.tree_util.PyTreeDef, policy: Policy) -> set[str]:
-    def first_prior(method: Method, weights: jax.Array) -> object:
-        return method.prior(method.init(weights))
-
-    method = jax.tree.unflatten(structure, [np.float32(1)] * structure.num_leaves)
-    prior = jax.eval_shape(first_prior, method, jax.ShapeDtypeStruct(policy.shape, np.float32))
-    return {name for name, part in prior._asdict().items() if part is not None}
+    check_protocol(method, learner, policy, family)

@@ -11,11 +11,12 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from lrl_jax.core.errors import InputError
+from lrl_jax.core.errors import InputError, suggest
 from lrl_jax.core.randomness import Purpose, task_key
 from lrl_jax.core.settings import annotations
 from lrl_jax.engine.engine import Engine
 from lrl_jax.experiment.grid import SELECTORS, Grid
+from lrl_jax.experiment.identity import describe
 from lrl_jax.experiment.planning import measure, policy_of
 from lrl_jax.experiment.reading import CHOICES, SpecLike, read_spec
 from lrl_jax.experiment.sources import learn_sources
@@ -54,16 +55,22 @@ def trained_agent(result: xr.Dataset, **selection: Any) -> Agent:
     """The agent of the one run that `selection` picks, such as `seed=3, method="vpc"`, at the end of its task."""
     if "weights" not in result:
         raise InputError('The result holds no weights: add record = ["weights"] to the spec.')
-    try:
-        run = result.sel(selection)
-    except KeyError as error:
-        raise InputError(f"The result has no run at {selection}: {error.args[0]}") from None
+    for axis, label in selection.items():
+        if axis not in result.dims:
+            raise InputError(f"The result has no axis '{axis}'. {suggest(axis, map(str, result['steps'].dims))}")
+        if not np.isin(label, result[axis]).all():
+            raise InputError(f"The result has no run at {axis} = {label!r}: it has {result[axis].values}.")
+    run = result.sel(selection)
     run = run.squeeze([dim for dim in run["steps"].dims if run.sizes[dim] == 1])
     if run["steps"].dims:
         raise InputError(f"Pick one run: give a value for {', '.join(map(str, run['steps'].dims))}.")
     grid = Grid.from_data(json.loads(result.attrs["spec"]))
     cell = grid.cell({axis: values[grid.labels(axis).index(run[axis].item())] for axis, values in grid.axes.items()})
     family, learner = (_rebuild(section, cell[section]) for section in ("tasks", "learner"))
+    # The stored digest is that of the first point of the grid.
+    first = grid.cell({axis: values[0] for axis, values in grid.axes.items()} | {"family": family.name})["tasks"]
+    if describe(_rebuild("tasks", first)).get("contents") != first.get("contents"):
+        raise InputError("The maze files have changed since this result was made, so its mazes cannot be rebuilt.")
     task = family.target_names.index(run["target"].item()) if "target" in run.coords else int(run.coords.get("task", 0))
     maze = family.maze(int(run["seed"]), task)
     policy = learner.policy(maze)

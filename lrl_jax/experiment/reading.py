@@ -2,7 +2,7 @@
 
 import tomllib
 import typing
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from lrl_jax.experiment.grid import SELECTORS
 from lrl_jax.experiment.spec import MAX_GRID, Options, Spec
 from lrl_jax.learners import LEARNERS
 from lrl_jax.mazes import FAMILIES
-from lrl_jax.transfer import METHODS, Lifetime
+from lrl_jax.transfer import METHODS, Lifetime, Method
 
 SpecLike = Spec | Mapping[str, Any] | str | Path
 
@@ -25,23 +25,29 @@ CHOICES: dict[str, Mapping[str, type[Settings]]] = {
     "lifetime": {"lifetime": Lifetime},
 }
 
+_OWN_METHODS = " Your own comes in through `lrl sweep --methods FILE.py`, or in Python as its class."
 
-def read_spec(spec: SpecLike) -> Spec:
-    """A checked `Spec`. Paths in a TOML file are relative to its folder."""
+
+def read_spec(spec: SpecLike, methods: Iterable[type[Method]] = ()) -> Spec:
+    """A checked `Spec`. Paths in a TOML file are relative to its folder, and it may name your own `methods`."""
+    own = {method.name: method for method in methods}
+    for name in own.keys() & METHODS.keys():
+        raise InputError(f"'{name}' is the name of a built-in method: give yours another.")
     if isinstance(spec, Spec):
         return spec
     if isinstance(spec, Mapping):
-        return _from_mapping(spec, Path.cwd())
+        return _from_mapping(spec, Path.cwd(), own)
     try:
         mapping = tomllib.loads(Path(spec).read_text("utf-8-sig"))
     except OSError as error:
         raise InputError(f"Cannot read the spec {spec}: {error.strerror}.") from None
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{spec} is not valid UTF-8 TOML: {error}.") from None
-    return _from_mapping(mapping, Path(spec).resolve().parent)
+        kind = "UTF-8" if isinstance(error, UnicodeDecodeError) else "TOML"
+        raise InputError(f"{spec} is not valid {kind}: {error}.") from None
+    return _from_mapping(mapping, Path(spec).resolve().parent, own)
 
 
-def _from_mapping(mapping: Mapping[str, Any], folder: Path) -> Spec:
+def _from_mapping(mapping: Mapping[str, Any], folder: Path, own: Mapping[str, type[Settings]]) -> Spec:
     known = ["seeds", *annotations(Options), *CHOICES]
     for key in mapping:
         if key not in known:
@@ -52,7 +58,8 @@ def _from_mapping(mapping: Mapping[str, Any], folder: Path) -> Spec:
     parts, axes = dict(mapping, seeds=_seeds(mapping["seeds"])), dict[str, list]()
     for section in filter(mapping.__contains__, CHOICES):
         if isinstance(mapping[section], Mapping):
-            parts[section], section_axes = _section(section, dict(mapping[section]), folder)
+            choices = {**CHOICES[section], **(own if section == "transfer" else {})}
+            parts[section], section_axes = _section(section, dict(mapping[section]), folder, choices)
             axes |= section_axes
         elif isinstance(mapping[section], str | int | float):
             raise InputError(f"{section} should be a table, such as [{section}] with its keys below.")
@@ -62,12 +69,14 @@ def _from_mapping(mapping: Mapping[str, Any], folder: Path) -> Spec:
     return Spec(**parts, axes=axes)
 
 
-def _section(section: str, table: dict[str, Any], folder: Path) -> tuple[Any, dict[str, list]]:
+def _section(
+    section: str, table: dict[str, Any], folder: Path, choices: Mapping[str, Any]
+) -> tuple[Any, dict[str, list]]:
     """The section's variant, or its list of variants, and its axes."""
     selector = SELECTORS[section]
     selected = "lifetime" if section == "lifetime" else table.pop(selector, None)
     listed = isinstance(selected, list | tuple)
-    variants = [_variant(section, choice) for choice in (selected if listed else [selected])]
+    variants = [_variant(section, choice, choices) for choice in (selected if listed else [selected])]
     if not variants:
         raise InputError(f"{selector} is an empty list: an axis needs at least one value.")
     classes = [variant if isinstance(variant, type) else type(variant) for variant in variants]
@@ -96,14 +105,16 @@ def _section(section: str, table: dict[str, Any], folder: Path) -> tuple[Any, di
     return made if listed else made[0], axes
 
 
-def _variant(section: str, choice: Any) -> Any:
-    selector, choices = SELECTORS[section], CHOICES[section]
+def _variant(section: str, choice: Any, choices: Mapping[str, Any]) -> Any:
+    selector = SELECTORS[section]
     if choice is None:
         raise InputError(f"[{section}] needs a {selector}. {suggest('', choices)}")
     if isinstance(choice, Settings) or (isinstance(choice, type) and issubclass(choice, Settings)):
         return choice
     if not isinstance(choice, str) or choice not in choices:
-        raise InputError(f"Unknown {selector} {choice!r}. {suggest(choice, choices)}")
+        raise InputError(
+            f"Unknown {selector} {choice!r}. {suggest(choice, choices)}{_OWN_METHODS * (section == 'transfer')}"
+        )
     return choices[choice]
 
 
@@ -166,5 +177,7 @@ def _unknown(key: str, where: str, known: list[str]) -> InputError:
     }
     if key in ("seeds", *annotations(Options)):
         homes = {"the top level, above the first table"}
+    if key in ("alpha", "α"):
+        return InputError(f"Unknown key '{key}' {where}. The papers' α are learning_rate and chain_ratio.")
     advice = f"It belongs in {homes.pop()}." if homes else suggest(key, known)
     return InputError(f"Unknown key '{key}' {where}. {advice}")

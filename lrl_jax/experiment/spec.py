@@ -2,11 +2,8 @@
 
 import dataclasses
 import functools
-import hashlib
 import math
-import types
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -16,6 +13,8 @@ from lrl_jax.core.errors import InputError, suggest
 from lrl_jax.core.settings import Settings, annotations, setting, validate
 from lrl_jax.engine.backends import Backend
 from lrl_jax.experiment.grid import SELECTORS, Cell, Grid
+from lrl_jax.experiment.identity import describe
+from lrl_jax.experiment.variables import RESERVED_NAMES
 from lrl_jax.learners import Learner
 from lrl_jax.mazes import Family
 from lrl_jax.transfer import METHODS, Lifetime, Method
@@ -74,7 +73,7 @@ class Spec:
 
     @functools.cached_property
     def grid(self) -> Grid:
-        sections = {section: {n: _describe(v) for n, v in named.items()} for section, named in self._variants.items()}
+        sections = {section: {n: describe(v) for n, v in named.items()} for section, named in self._variants.items()}
         selected = {SELECTORS[s]: list(sections[s]) for s in sections if not isinstance(getattr(self, s), Settings)}
         if (size := math.prod(map(len, [*selected.values(), *self.axes.values()]))) > MAX_GRID:
             raise InputError(
@@ -103,13 +102,19 @@ class Spec:
             listed = list(given) if isinstance(given, list | tuple) else [given]
             if not all(isinstance(variant, base) for variant in listed):
                 raise InputError(f"{section} should be a {base.__name__}, or a list of them, not {given!r}.")
-            _refuse_empty_or_repeated(SELECTORS[section], [variant.name for variant in listed])
+            advice = " To compare its settings, make them axes."
+            _refuse_empty_or_repeated(SELECTORS[section], [variant.name for variant in listed], advice)
             variants[section] = {variant.name: variant for variant in listed}
         return variants | ({} if self.lifetime is None else {"lifetime": {"lifetime": self.lifetime}})
 
     def _checked_axis(self, key: str, values: Sequence[Any]) -> list:
         if key in _MAKE_THEIR_OWN_AXIS:
             raise InputError(f"{key} cannot be an axis: it makes the `{_MAKE_THEIR_OWN_AXIS[key]}` axis itself.")
+        if key in RESERVED_NAMES:
+            raise InputError(f"{key} cannot be an axis, since results use that name: rename the setting.")
+        homes = [s for s, named in self._variants.items() if any(key in annotations(type(v)) for v in named.values())]
+        if len(homes) > 1:
+            raise InputError(f"{key} is a setting of both [{homes[0]}] and [{homes[1]}]: rename yours to vary either.")
         classes = [type(variant) for named in self._variants.values() for variant in named.values()]
         owners = [cls for cls in classes if key in annotations(cls)]
         owners = owners or [cls for cls in METHODS.values() if key in annotations(cls)][:1]
@@ -142,31 +147,6 @@ def _frozen(value: Any) -> Any:
     return tuple(value) if isinstance(value, list) else value
 
 
-def _describe(variant: Settings) -> dict[str, Any]:
-    """Everything that results depend on, so that a store notices a change to any of it."""
-    described = {key: getattr(variant, key) for key in annotations(type(variant))}
-    digest = hashlib.sha256()
-    if isinstance(variant, Family):
-        digest.update((variant.fingerprint or "").encode())
-    elif chain_file := described.get("chain_file"):
-        if not Path(chain_file).is_file():
-            raise InputError(f"chain_file: there is no file {chain_file}.")
-        digest.update(Path(chain_file).read_bytes())
-    for cls in type(variant).__mro__:
-        if not cls.__module__.startswith(("lrl_jax.", "builtins")):
-            written = [f for name, f in vars(cls).items() if isinstance(f, types.FunctionType) and name[:2] != "__"]
-            digest.update(repr([_instructions(function.__code__) for function in written]).encode())
-    return (
-        described if digest.digest() == hashlib.sha256().digest() else described | {"contents": digest.hexdigest()[:16]}
-    )
-
-
-def _instructions(code: Any) -> Any:
-    if isinstance(code, types.CodeType):
-        return code.co_code, code.co_names, [_instructions(constant) for constant in code.co_consts]
-    return sorted(map(repr, code)) if isinstance(code, frozenset) else code
-
-
 def _seed_numbers(seeds: Any) -> NDArray[np.int64]:
     if isinstance(seeds, int | np.integer) and not isinstance(seeds, bool):
         seeds = range(seeds)
@@ -182,11 +162,11 @@ def _seed_numbers(seeds: Any) -> NDArray[np.int64]:
     return numbers.astype(np.int64)
 
 
-def _refuse_empty_or_repeated(key: str, values: list) -> None:
+def _refuse_empty_or_repeated(key: str, values: list, advice: str = "") -> None:
     if not values:
         raise InputError(f"{key} is an empty list: an axis needs at least one value.")
     seen = set()
     for value in values:
         if value in seen:
-            raise InputError(f"{key} lists {value!r} more than once.")
+            raise InputError(f"{key} lists {value!r} more than once.{advice}")
         seen.add(value)

@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Any
 
 import filelock
+import numpy as np
 import xarray as xr
 
 from lrl_jax.core.errors import InputError
 from lrl_jax.core.files import write_atomically
-from lrl_jax.experiment.grid import Grid
+from lrl_jax.experiment.grid import ANOTHER_FOLDER, Grid
 
 FORMAT = 1
 MANIFEST = "sweep.json"
@@ -45,21 +46,31 @@ class Store:
             raise InputError(f"{path} has format {version}, and this release reads format {FORMAT}: upgrade lrl_jax.")
         return grid, manifest
 
-    def admit(self, grid: Grid, environment: dict[str, Any]) -> dict[str, Any]:
+    def admit(self, grid: Grid, inputs: dict[str, str], environment: dict[str, Any]) -> dict[str, Any]:
         """Start the store with `grid`, or extend it. Gives the environment that the store was started in."""
         if self.folder.is_file():
             raise InputError(f"{self.folder} is a file, and a sweep needs a folder.")
         self.folder.mkdir(parents=True, exist_ok=True)
         with filelock.FileLock(self.folder / ".lock"):
-            manifest, stored = {"format": FORMAT, **environment}, None
-            if (self.folder / MANIFEST).exists():
-                stored, manifest = self.manifest()
-                grid = stored.extended(grid)
-            if stored is None or stored.to_data() != grid.to_data():
-                write_atomically(
-                    self.folder / MANIFEST, json.dumps(manifest | {"spec": grid.to_data()}, indent=1).encode()
-                )
+            manifest, path = self.extended(grid, inputs, environment), self.folder / MANIFEST
+            content = json.dumps(manifest, indent=1).encode()
+            if not path.exists() or path.read_bytes() != content:
+                write_atomically(path, content)
         return manifest
+
+    def extended(self, grid: Grid, inputs: dict[str, str], environment: dict[str, Any]) -> dict[str, Any]:
+        """The manifest once `grid` is admitted. `inputs` are the digests of its files and of the user's code."""
+        manifest: dict[str, Any] = {"format": FORMAT, **environment}
+        if (self.folder / MANIFEST).exists():
+            stored, manifest = self.manifest()
+            for name, digest in sorted(manifest.get("inputs", {}).items()):
+                if inputs.get(name, digest) != digest:
+                    raise InputError(f"Since {self.folder} was begun, {name} has changed. {ANOTHER_FOLDER}")
+            grid = stored.extended(grid)
+        return manifest | {
+            "inputs": dict(sorted((manifest.get("inputs", {}) | inputs).items())),
+            "spec": grid.to_data(),
+        }
 
     def write(self, chunk: xr.Dataset) -> None:
         # `to_netcdf` would take a lock on the user's dask cluster, if there is one, and fail on a buffer.
@@ -69,7 +80,8 @@ class Store:
         content = buffer.getvalue()
         write_atomically(self.folder / _name(content), content)
 
-    def chunks(self, set_aside_damaged: bool = False) -> Iterator[xr.Dataset]:
+    def chunks(self, grid: Grid, set_aside_damaged: bool = False) -> Iterator[xr.Dataset]:
+        """`grid` is the whole store's, which knows where files have moved."""
         for path in sorted(self.folder.glob("*.nc")):
             if not re.fullmatch(r"chunk-[0-9a-f]{24}\.nc", path.name):
                 continue
@@ -84,7 +96,8 @@ class Store:
                     continue
             except FileNotFoundError:  # another process has just set it aside
                 continue
-            yield xr.load_dataset(io.BytesIO(content), engine="h5netcdf", mask_and_scale=False)
+            chunk = xr.load_dataset(io.BytesIO(content), engine="h5netcdf", mask_and_scale=False)
+            yield chunk.assign_coords(point=np.array(list(map(grid.relabel, chunk["point"].values)), object))
 
 
 def _name(content: bytes) -> str:

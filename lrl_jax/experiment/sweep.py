@@ -1,6 +1,7 @@
 """`run` and `load`."""
 
 import contextlib
+import itertools
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,8 @@ from lrl_jax.engine import devices
 from lrl_jax.engine.engine import lanes_for
 from lrl_jax.experiment import cluster
 from lrl_jax.experiment.chunks import Order, compute, versions
+from lrl_jax.experiment.grid import Grid
+from lrl_jax.experiment.identity import input_digests
 from lrl_jax.experiment.planning import measure, plan, queue_length, runs_per_seed
 from lrl_jax.experiment.progress import Advance, progress_bar
 from lrl_jax.experiment.reading import SpecLike, read_spec
@@ -34,13 +37,15 @@ def load(out: str | Path, partial: bool = False) -> xr.Dataset:
     """A stored sweep. An unfinished one is refused unless `partial`, which gives the seeds that are complete."""
     store = Store(out)
     table = Table(store.manifest()[0])
-    for chunk in store.chunks():
+    for chunk in store.chunks(table.grid):
         table.add(chunk)
     if table.done.all():
         return table.dataset()
     if partial and table.done.all(0).any():
         return table.dataset().assign_attrs(unfinished=what_is_missing(table))
-    advice = "" if partial else " With partial=True, load gives the seeds that are complete."
+    advice = " A spec of only the finished points gives their results at once."
+    if table.done.all(0).any():
+        advice = " With partial=True, load gives the seeds that are complete."
     raise InputError(f"{out} is unfinished: {what_is_missing(table)} Run its spec again to finish it.{advice}")
 
 
@@ -75,6 +80,14 @@ def fill(
     return table
 
 
+def stored_runs(spec: Spec, out: str | Path) -> int:
+    """How many of the spec's runs `out` already holds. It writes nothing, and refuses what `run` would."""
+    store, table = Store(out), Table(spec.grid, keeps_values=False)
+    for chunk in store.chunks(Grid.from_data(store.extended(spec.grid, _inputs(spec), {})["spec"])):
+        table.add(chunk)
+    return int(table.done.sum()) * runs_per_seed(spec)
+
+
 def what_is_missing(table: Table) -> str:
     lacking = table.grid.seeds[~table.done.all(0)]
     named = ", ".join(map(str, lacking[:5])) + (f", … {lacking[-1]}" if len(lacking) > 5 else "")
@@ -82,11 +95,15 @@ def what_is_missing(table: Table) -> str:
     return f"{len(lacking):,} of {len(table.grid.seeds):,} seeds ({named}) are missing at {points}."
 
 
+def _inputs(spec: Spec) -> dict[str, str]:
+    return input_digests(itertools.chain.from_iterable(spec.points.values()), spec.axes)
+
+
 def _resume(store: Store, spec: Spec, table: Table, lanes: int | None) -> tuple[Options, int | None]:
     """Read the store into `table`. On the kind of device that began it, go on with its back end and lanes."""
     here = {"versions": versions(), "device": devices.device_kind(), "backend": spec.backend, "lanes": lanes}
-    began = store.admit(spec.grid, here)
-    for chunk in store.chunks(set_aside_damaged=True):
+    began = store.admit(spec.grid, _inputs(spec), here)
+    for chunk in store.chunks(Grid.from_data(began["spec"]), set_aside_damaged=True):
         table.add(chunk)
     if began["device"] != here["device"]:
         return spec.options, lanes

@@ -17,26 +17,26 @@ PROVENANCE = ("backend", "device", "versions")
 
 
 def chunk_of(
-    identities: Sequence[str], seeds: NDArray[np.int64], results: Sequence[Variables], targets: Sequence[Any] | None
+    identities: Sequence[str],
+    seeds: NDArray[np.int64],
+    results: Sequence[Variables],
+    targets: Sequence[Any],
+    life: bool,
 ) -> xr.Dataset:
-    """Some points' results for some seeds. `targets` labels the target tasks, and is None in a lifetime."""
+    """Some points' results for some seeds. `targets` labels the target tasks, which a `life` goes round."""
     variables: Variables = {}
+    shape = len(results), len(seeds)
     for row, own in enumerate(results):
         for name, (dims, values) in own.items():
-            _place(
-                variables,
-                name,
-                dims,
-                values[None],
-                (len(results), len(seeds)),
-                (np.array([row]), np.arange(len(seeds))),
-            )
+            _place(variables, name, dims, values[None], shape, (np.array([row]), np.arange(len(seeds))))
     chunk = xr.Dataset(
         {name: (("point", "seed", *dims), values) for name, (dims, values) in variables.items()},
         {"point": np.array(identities, object), "seed": seeds},
     )
-    if targets is not None:
+    if not life:
         chunk = chunk.rename(task="target").assign_coords(target=list(targets))
+    elif isinstance(targets[0], str):
+        chunk = chunk.assign_coords(maze=("task", np.resize(targets, chunk.sizes["task"])))
     return chunk.isel({dim: 0 for dim in ("target", "repeat") if chunk.sizes.get(dim) == 1}, drop=True)
 
 
@@ -67,7 +67,7 @@ class Table:
         self.done[np.ix_(rows, columns)] = True
         for key, seen in self.provenance.items():
             seen.add(chunk.attrs[key])
-        self._targets = {"target": chunk["target"].values} if "target" in chunk.dims else {}
+        self._targets |= {name: chunk[name].variable for name in ("target", "maze") if name in chunk.coords}
         for name, variable in chunk.data_vars.items() if self._keeps_values else ():
             dims = tuple(map(str, variable.dims[2:]))
             _place(self._variables, str(name), dims, variable.values, self.done.shape, (rows, columns))

@@ -13,6 +13,14 @@ from lrl_jax.learners.protocol import Episode
 Variables = dict[str, tuple[tuple[str, ...], NDArray]]
 """Each variable's dimensions after `seed`, and its values."""
 
+RESERVED_NAMES = {
+    *("steps", "episodes", "regret", "censored", "non_finite", "total_steps", "total_episodes", "shortest_path"),
+    *("source_steps", "probe_steps", "episode_steps", "performance", "end_cell", "retention", "maze"),
+    *("weights", "prior_weights", "prior_rate"),
+    *("point", "seed", "target", "task", "repeat", "episode", "weight", "link", "replayed"),
+}
+"""The variables and axes of results, which a user's settings and readings must not hide."""
+
 _RUN = ("task", "repeat")
 
 

@@ -68,7 +68,9 @@ class QLearning(OnlineLearner):
 
         future = max_rows(own_row(agent.weights, agent.policy.situation(transition.state)))
         target = transition.reward + jnp.where(transition.terminated, np.float32(0), self.discount * future)
-        rate = self.learning_rate if agent.rate is None else self.learning_rate * entry(agent.rate)
+        rate: Any = self.learning_rate
+        if agent.rate is not None:  # a step past the target would make the values diverge
+            rate = jnp.minimum(rate * entry(agent.rate), jnp.maximum(rate, 1))
         change = jnp.where(taken, rate * (target - entry(agent.weights)), np.float32(0))
         entries = agent.weights.reshape(-1, *action.shape)
         entries = add_to_rows(entries, (position * agent.policy.moves + action)[None], change[None])

@@ -4,12 +4,9 @@ import math
 from typing import Any
 
 from lrl_jax.mazes.files.reading import Source, read_layout
-from lrl_jax.mazes.files.writing import draw_text
 from lrl_jax.mazes.layout import Position
 from lrl_jax.mazes.maze import Cell
 from lrl_jax.mazes.paths import distances_to_goal
-
-__all__ = ["describe", "draw_text"]
 
 
 def describe(
@@ -45,3 +42,11 @@ def describe(
     maze = layout.to_maze(moves, corner_cutting)
     length = distances_to_goal(maze.cells, math.sqrt(2))[layout.starts[0]]
     return {**facts, "shortest_path": int(maze.shortest[0]), "shortest_length": float(length)}
+
+
+def in_words(facts: dict[str, Any]) -> str:
+    size = f"{facts['height']}×{facts['width']} cells, {facts['moves']} moves."
+    if lacking := [name for name, marks in {"start": facts["start"], "goal": facts["goals"]}.items() if not marks]:
+        return f"{size} It marks no {' and no '.join(lacking)}: give --{' and --'.join(lacking)}."
+    path, length = facts["shortest_path"], facts["shortest_length"]
+    return f"{size} The shortest path takes {path} moves; the shortest length is {length:.2f}."

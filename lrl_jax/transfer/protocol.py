@@ -66,20 +66,23 @@ class Method(Settings):
         return weights
 
     def absorb(self, memory: Memory, outcome: Outcome) -> Memory:
-        raise NotImplementedError
+        """The memory once it has taken in a task. Its shapes and dtypes must stay as they are."""
+        raise NotImplementedError("a method must define absorb(self, memory, outcome)")
 
     def prior(self, memory: Memory) -> Prior:
-        raise NotImplementedError
+        """What the next task starts from."""
+        raise NotImplementedError("a method must define prior(self, memory)")
 
     def suit(self, learner: Learner) -> "Method":
         """The method to run with `learner`. A pairing that has no meaning raises `InputError`."""
         return self
 
     def read(self, before: Memory, after: Memory, outcome: Outcome, notes: Any) -> tuple[Any, Readings]:
-        """Diagnostics of one `absorb`, recorded on request. `notes` carries whatever they need between tasks."""
+        """The next notes, and named numbers about one `absorb`, which `record = ["transfer"]` keeps."""
         return notes, {}
 
     def first_notes(self, memory: Memory, policy: Policy) -> Any:
+        """The `notes` that the first `read` is given."""
         return None
 
     def absorbs_own_runs(self, in_lifetime: bool) -> bool:

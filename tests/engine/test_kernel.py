@@ -51,11 +51,15 @@ def test_the_unrolled_round_equals_the_plain_one(reading):
 @pytest.mark.parametrize(
     ("reading", "episodes"), [("default", 0), ("every prior part", 50), ("every other reading", 0)]
 )
-def test_the_kernel_lowers_for_cuda(reading, episodes):
+def test_the_kernel_lowers_for_cuda(reading, episodes, monkeypatch):
     from lrl_jax.engine import kernel
 
     plan = Plan(kernel.advance, 256, 64, Recording(episodes=episodes), 7 + 3 * episodes)
-    traced = jax.jit(work_through, static_argnums=0).trace(plan, backends.sample_queue(runs_for(reading)))
+    queue = backends.sample_queue(runs_for(reading))
+    # The learner is traced as on a GPU, without the CPU's tuning. Another matmul precision keeps the two traces apart.
+    monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
+    with jax.default_matmul_precision("highest"):
+        traced = jax.jit(work_through, static_argnums=0).trace(plan, queue)
     assert "mosaic_gpu" in traced.lower(lowering_platforms=("cuda",)).as_text()
 
 

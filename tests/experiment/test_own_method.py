@@ -33,7 +33,7 @@ def test_a_store_notices_that_the_methods_code_has_changed(maze_spec, tmp_path):
             return Prior(-memory)
 
     lrl_jax.run(maze_spec(transfer={"method": Scaled()}), tmp_path)
-    with pytest.raises(InputError, match="contents was"):
+    with pytest.raises(InputError, match="the code of 'scaled' has changed"):
         lrl_jax.run(maze_spec(transfer={"method": Edited()}), tmp_path)
 
 
@@ -66,11 +66,70 @@ def test_every_built_in_method_conforms(name):
         ({"absorb": lambda self, memory, outcome: memory if outcome.learned else -memory}, "under jit"),
         ({"absorb": lambda self, memory, outcome: memory + np.random.default_rng().normal()}, "must be pure"),
         ({"prior": lambda self, memory: memory}, "must return a Prior"),
-        ({"prior": lambda self, memory: Prior(memory / 0)}, "must be finite"),
+        ({"prior": lambda self, memory: Prior(memory + np.random.default_rng().random((9, 8)))}, "must be pure"),
+        ({"absorb": lambda self, memory, outcome: memory * outcome.fisher}, "fails in absorb.*`needs` lists"),
+        ({"absorb": lambda self, memory, outcome: setattr(self, "scale", 2)}, "not in self"),
+        ({"prior": Method.prior}, "must define prior"),
+        ({"needs": ("fischer",)}, "`needs` is a tuple"),
+        ({"read": lambda self, old, new, outcome, notes: (notes, {"steps": outcome.steps})}, "already use the name"),
+        ({"read": lambda self, old, new, outcome, notes: (notes, {"all": new})}, "one number"),
         ({"prior": lambda self, memory: Prior(memory.T)}, "broadcast"),
         ({"prior": lambda self, memory: Prior(anchor=memory)}, "go together"),
     ],
 )
-def test_the_conformance_check_names_the_broken_rule(parts, message):
+def test_a_run_and_the_conformance_check_name_the_broken_rule(maze_spec, parts, message):
+    broken = type("Broken", (Scaled,), parts)
     with pytest.raises(InputError, match=message):
-        lrl_jax.check_method(type("Broken", (Scaled,), parts))
+        lrl_jax.check_method(broken)
+    with pytest.raises(InputError, match=message):
+        lrl_jax.run(maze_spec(transfer={"method": broken}))
+
+
+@pytest.mark.parametrize(("prior", "message"), [(Prior(jnp.inf), "must be finite"), (Prior(rate=-1.0), "negative")])
+def test_the_conformance_check_looks_at_values(prior, message):
+    with pytest.raises(InputError, match=message):
+        lrl_jax.check_method(type("Broken", (Scaled,), {"prior": lambda self, memory: prior}))
+
+
+@pytest.mark.parametrize(
+    ("key", "section", "message"),
+    [("discount", "transfer", "both"), ("discount", "learner", "both"), ("steps", "transfer", "results use that name")],
+)
+def test_an_axis_whose_name_is_taken_is_refused(maze_spec, key, section, message):
+    clashing = type("Clashing", (Scaled,), {"__annotations__": {key: float}, key: 0.5})
+    spec = maze_spec(transfer={"method": clashing})
+    with pytest.raises(InputError, match=message):
+        lrl_jax.run(spec | {section: spec[section] | {key: [0.1, 0.2]}})
+
+
+NOTEBOOK = """
+import jax
+RATE = 1.0
+def helper():
+    return 1.0
+@jax.jit
+def jitted():
+    return 1.0
+class Mine(Scaled):
+    factor = 1.0
+    def prior(self, memory):
+        return Prior(memory, RATE * helper() * jitted() * self.factor)
+"""
+
+
+@pytest.mark.parametrize(
+    "edit", ["RATE = 4.0", "def helper(): return 4.0", "jitted = jax.jit(lambda: 4.0)", "Mine.factor = 4.0"]
+)
+def test_an_edit_to_what_a_method_uses_reaches_the_next_run_and_stops_a_resume(maze_spec, tmp_path, edit):
+    cells = {"__name__": "notebook", "Scaled": Scaled, "Prior": Prior}
+
+    def rate(out=None):
+        return lrl_jax.run(maze_spec(record=["prior"], transfer={"method": cells["Mine"]}), out).prior_rate.max()
+
+    for _ in range(2):
+        exec(NOTEBOOK, cells)
+        assert rate(tmp_path) == 1
+    exec(edit, cells)
+    assert rate() == 4
+    with pytest.raises(InputError, match="the code of 'mine' has changed"):
+        rate(tmp_path)

@@ -32,3 +32,19 @@ def test_a_network_is_rolled_out_to_the_goal_that_it_learned(room_spec):
     )
     agent = lrl_jax.trained_agent(result, seed=0)
     assert np.mean([agent.rollout(seed)[-1] == 2 * 8 + 5 for seed in range(20)]) >= 0.8
+
+
+def test_a_life_on_files_names_its_mazes_and_is_not_played_back_on_others(maze_spec, tmp_path):
+    for name, text in {"one": "S..\n..G", "two": "S.G"}.items():
+        (tmp_path / f"{name}.txt").write_text(text)
+    tasks = {"family": "files", "targets": str(tmp_path)}
+    lrl_jax.run(maze_spec(record=["weights"], tasks=tasks, lifetime={"length": 3}), tmp_path / "out")
+    result = lrl_jax.load(tmp_path / "out")
+
+    assert result.maze.dims == ("task",) and result.maze.values.tolist() == ["one", "two", "one"]
+    assert lrl_jax.trained_agent(result, seed=0, task=1).maze.area == 3
+    with pytest.raises(lrl_jax.InputError, match=r"no run at task = 3: it has \[0 1 2\]"):
+        lrl_jax.trained_agent(result, seed=0, task=3)
+    (tmp_path / "another.txt").write_text("SG")
+    with pytest.raises(lrl_jax.InputError, match="files have changed"):
+        lrl_jax.trained_agent(result, seed=0, task=1)

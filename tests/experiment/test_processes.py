@@ -24,6 +24,10 @@ from lrl_jax.experiment import planning
 planning._CPU_CHUNK = planning._GPU_CHUNK = (1 << 31, 5000)
 lrl_jax.run(json.loads(sys.argv[1]), sys.argv[2])
 """
+# A test run in the background inherits an ignored SIGINT, which a terminal's command does not have.
+COMMAND = "import signal, lrl_jax.cli; signal.signal(signal.SIGINT, signal.default_int_handler); lrl_jax.cli.main()"
+SECTIONS = 'tasks.family = "random_mazes"\nlearner.kind = "trace"\ntransfer.method = "none"'
+ON_LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
 
 
 def start(spec, folder, devices=2):
@@ -53,17 +57,39 @@ def test_two_processes_on_one_folder_do_no_harm_and_one_device_equals_two(maze_s
 
     expected = lrl_jax.run(spec)
     xr.testing.assert_identical(lrl_jax.load(tmp_path), expected)
-    for chunk in Store(tmp_path).chunks():
+    for chunk in Store(tmp_path).chunks(lrl_jax.read_spec(spec).grid):
         assert (chunk.weights[0].values == expected.weights.sel(seed=chunk.seed).values).all()
+
+
+def test_ctrl_c_ends_the_command_with_advice_and_keeps_its_chunks(tmp_path):
+    (tmp_path / "spec.toml").write_text(f"seeds = 5_000_000\n{SECTIONS}")
+    command = [sys.executable, "-c", COMMAND, "sweep", "spec.toml", "--out", "."]
+    process = subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True)
+    while not chunks(tmp_path) and process.poll() is None:
+        time.sleep(0.01)
+    process.send_signal(signal.SIGINT)
+    printed = process.communicate()[1]
+
+    assert process.returncode == 130 and "run it again to resume" in printed and "Traceback" not in printed
+    assert lrl_jax.load(tmp_path, partial=True).sizes["seed"] > 0
+
+
+def test_the_command_works_through_a_scheduler(maze_spec, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    (tmp_path / "spec.toml").write_text(f"seeds = 8\n{SECTIONS}")
+    with distributed.LocalCluster(n_workers=1, **ON_LOOPBACK) as cluster, cluster.get_client() as client:
+        words = ["sweep", "spec.toml", "--out", ".", "--scheduler", cluster.scheduler_address]
+        subprocess.run([sys.executable, "-c", COMMAND, *words], cwd=tmp_path, check=True)
+        assert all(client.run(lambda: "lrl_jax.experiment.chunks" in sys.modules).values())
+    xr.testing.assert_identical(lrl_jax.load(tmp_path), lrl_jax.run(maze_spec()))
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_result(maze_spec, tmp_path, monkeypatch):
     distributed = pytest.importorskip("distributed")
     monkeypatch.setattr(planning, "_CPU_CHUNK", (1 << 31, 20_000))
     spec, write, killed = maze_spec(seeds=600, record=["weights"]), Store.write, []
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
     with (
-        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **ON_LOOPBACK) as cluster,
         cluster.get_client() as client,
     ):
         victim = next(iter(client.run(os.getpid).values()))

@@ -50,7 +50,10 @@ epsilon = [1, 4]
         ({"transfer": {"method": "vpc", "chain_ratio": 1.5}}, "chain_ratio = 1.5"),
         ({"transfer": {"method": "max_q_init"}}, "does not go with kind 'trace'"),
         ({"transfer": {"method": "vpc"}, "learner": {"kind": "q_learning"}}, "a chain mixes probabilities"),
-        ({"transfer": {"method": "sharpened_bias"}, "learner": {"kind": "reinforce"}}, "has a softening"),
+        (
+            {"transfer": {"method": "sharpened_bias"}, "learner": {"kind": "reinforce"}},
+            "prior's softening means nothing",
+        ),
         (
             {"transfer": {"method": "warm_start"}, "learner": {"kind": "reinforce"}, "tasks": {"size": 9}},
             "source_size must equal",

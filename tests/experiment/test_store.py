@@ -2,6 +2,7 @@ import errno
 import json
 import os
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -76,8 +77,46 @@ def test_an_edited_maze_file_conflicts(maze_spec, tmp_path):
     maze.write_text("S..\n..G")
     lrl_jax.run(spec, tmp_path / "out")
     maze.write_text("S#.\n..G")
-    with pytest.raises(InputError, match="contents was"):
+    with pytest.raises(InputError, match="the set of mazes has changed"):
         lrl_jax.run(spec, tmp_path / "out")
+
+
+def test_a_project_that_has_moved_resumes(maze_spec, tmp_path, computed):
+    def run(folder, seeds):
+        tasks = {"family": "files", "targets": str(tmp_path / folder / "maze.txt")}
+        return lrl_jax.run(maze_spec(seeds=seeds, tasks=tasks, record=["weights"]), tmp_path / folder / "out")
+
+    (tmp_path / "here").mkdir()
+    (tmp_path / "here" / "maze.txt").write_text("S..\n..G")
+    before = run("here", 8)
+    (tmp_path / "here").rename(tmp_path / "there")
+    after, loaded = run("there", 10), lrl_jax.load(tmp_path / "there" / "out")
+
+    assert computed == [8, 2]
+    xr.testing.assert_equal(after.isel(seed=slice(8)), before)
+    xr.testing.assert_identical(loaded, after)
+    assert lrl_jax.trained_agent(loaded, seed=0).maze.shape == (2, 3)
+
+
+def test_the_files_along_an_axis_are_kept_apart_and_each_is_watched(maze_spec, tmp_path):
+    def run(sources):
+        tasks = {"family": "files", "targets": first, "sources": sources}
+        return lrl_jax.run(maze_spec(tasks=tasks, transfer={"method": "warm_start"}), tmp_path / "out")
+
+    first, second = str(tmp_path / "a.txt"), str(tmp_path / "b.txt")
+    Path(first).write_text("S..\n..G")
+    Path(second).write_text("G..\n..S")
+    both = run([[first], [second]])
+    np.testing.assert_array_equal(run([first]).steps, both.steps[0])
+    Path(second).write_text("G#.\n..S")
+    with pytest.raises(InputError, match=r"mazes for sources = .*b\.txt.* has changed"):
+        run([[first], [second]])
+
+
+def test_an_axis_that_two_specs_make_up_is_in_order(maze_spec, tmp_path):
+    for rates in ([0.1, 1], [0.5, 2]):
+        lrl_jax.run(maze_spec(learner={"learning_rate": rates}), tmp_path)
+    assert lrl_jax.load(tmp_path).learning_rate.values.tolist() == [0.1, 0.5, 1, 2]
 
 
 @pytest.mark.parametrize(

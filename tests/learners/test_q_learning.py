@@ -38,3 +38,10 @@ def test_max_q_init_helps_when_the_maze_comes_again(maze_spec):
     )
     scratch, transferred = result.regret.mean("seed").values
     assert transferred < scratch / 2
+
+
+def test_the_learning_bias_does_not_make_the_values_diverge(maze_spec):
+    result = lrl_jax.run(
+        maze_spec(record=["weights"], learner={"kind": "q_learning"}, transfer={"method": "both_biases"})
+    )
+    assert np.abs(result.weights).max() <= 1 + 1e-6
