@@ -33,10 +33,10 @@ def timed(call: Callable[[], Any]) -> tuple[float, Any]:
 
 
 def steps_played(result: Any) -> int:
-    """Sources that several points share count once."""
+    """Sources that several points share count once, and a second call does not evolve `meta_prior` again."""
     own = sum(int(result[name].sum()) for name in ("total_steps", "probe_steps") if name in result)
     sources = result["source_steps"].isel(epsilon=0, missing_dims="ignore")
-    return own + int(sources.max() if "meta_prior" in result.attrs["spec"] else sources.sum())
+    return own + (0 if "meta_prior" in result.attrs["spec"] else int(sources.sum()))
 
 
 def in_python(name: str) -> list[str]:

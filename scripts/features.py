@@ -100,13 +100,14 @@ def analyses(n: int) -> dict[str, Callable[[], Callable[[], Any]]]:
         "curves": "summarise survival_curve restricted_mean jumpstart forward_transfer total_regret plot_comparison "
         "plot_learning_curves plot_survival",
         "grid": "summarise plot_heat_map",
-        "life": "forgetting plot_lifetime plot_performance_matrix",
+        "life": "forgetting plot_lifetime",
     }.items():
         table |= {f"{function}, {name}": on(name, getattr(analysis, function)) for function in functions.split()}
     return table | {
         "compare": on("curves", analysis.compare, *pair),
         "time_to_threshold": on("curves", analysis.time_to_threshold, 0.5, 5),
         "choose_best": on("grid", analysis.choose_best, ["learning_rate", "epsilon"]),
+        "plot_performance_matrix": on("life", lambda life: analysis.plot_performance_matrix(life.isel(method=0))),
         "plot_sensitivity": on("grid", analysis.plot_sensitivity, "learning_rate"),
         **{f"export {end}": on("curves", analysis.export, f"runs.{end}") for end in ("csv", "parquet")},
         **{f"report, {name}": on(name, analysis.sweep_report, "report.html") for name in inputs},

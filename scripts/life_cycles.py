@@ -29,7 +29,7 @@ def live(seeds: range, drift: float, method: str, learner: dict[str, Any], life:
         "lifetime": {"length": 300, **life},
     }
     result = lrl_jax.run(spec)
-    return result.assign(all_steps=result.steps + result.probe_steps)
+    return result.assign(steps_with_probes=analysis.steps_with_probes(result).variable)
 
 
 def tuned(drift: float, method: str, *sections: dict[str, Any]) -> tuple[xr.Dataset, dict[str, Any]]:
@@ -52,7 +52,7 @@ for drift in DRIFTS:
     lives, settings = zip(*(tuned(drift, *way) for way in WAYS.values()), strict=True)
     results = xr.concat(lives, "method").assign_coords(method=list(WAYS))
     for way, life, best in zip(WAYS, lives, settings, strict=True):
-        ratios = against(results, way, "fixed length", "steps"), against(results, way, "`none`", "all_steps")
+        ratios = against(results, way, "fixed length", "steps"), against(results, way, "`none`", "steps_with_probes")
         choice = ", ".join(f"`{key}` {value:g}" for key, value in best.items())
         print(
             f"| {drift} | {way} | {choice} | {life.steps.mean():,.0f} | {' | '.join(ratios)} | "

@@ -16,7 +16,7 @@ from lrl_jax.engine.queue import Results
 from lrl_jax.engine.tiles import map_in_tiles
 from lrl_jax.experiment.learning import Request, rows_like
 from lrl_jax.learners import Policy, Prior
-from lrl_jax.learners.frozen import fisher_information, visit_counts, wander
+from lrl_jax.learners.frozen import survey
 from lrl_jax.transfer import Chain, Method, Outcome
 from lrl_jax.transfer.protocol import Memory, Readings
 
@@ -101,9 +101,8 @@ def with_needs(method: Method, outcome: Outcome) -> Outcome:
     if not {"visits", "fisher"} & set(method.needs):
         return outcome
     assert outcome.maze is not None
-    trajectory = wander(outcome.policy, outcome.weights, outcome.maze, derive(outcome.key, 0, 2), _SAMPLED_STEPS)
-    fisher = fisher_information(outcome.policy, outcome.weights, trajectory) if "fisher" in method.needs else None
-    return dataclasses.replace(outcome, visits=visit_counts(outcome.maze, trajectory), fisher=fisher)
+    visits, fisher = survey(outcome.policy, outcome.weights, outcome.maze, derive(outcome.key, 0, 2), _SAMPLED_STEPS)
+    return dataclasses.replace(outcome, visits=visits, fisher=fisher if "fisher" in method.needs else None)
 
 
 @functools.cache

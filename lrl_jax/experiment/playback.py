@@ -41,7 +41,7 @@ class Agent:
 
     def visits(self, seed: int = 0, steps: int = 10_000) -> NDArray[np.int32]:
         """How many of `steps` steps, over as many episodes as they hold, start from each cell."""
-        return np.asarray(visit_counts(self.maze, self._wander(seed, steps)))
+        return np.asarray(visit_counts(self.maze, self._wander(seed, steps).states.cell))
 
     def probabilities(self) -> NDArray[np.float32]:
         """The chance of each move, by row, column and move."""

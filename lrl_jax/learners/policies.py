@@ -12,7 +12,7 @@ from jax import Array
 from jaxtyping import Float32, Int32
 
 from lrl_jax.core.exponential import exp_of_negative
-from lrl_jax.core.lanes import count, materialise, max_rows, own_row, row_numbers, rows, sum_rows, weigh_rows
+from lrl_jax.core.lanes import count, look_up, materialise, max_rows, own_row, row_numbers, rows, sum_rows, weigh_rows
 from lrl_jax.core.randomness import Key
 from lrl_jax.mazes.maze import CONSTANT_SHIFT, INPUTS, SEEN_SHIFT, Maze, State, blocked_moves, obstacles_seen
 
@@ -95,18 +95,18 @@ class Policy:
         self, parts: Any, target: Float32[Array, "situations moves *lanes"], only: Array | None
     ) -> Any:
         """The gradient of the cross-entropy from `target`, in the situation numbered `only` or averaged over all."""
-        lanes, situations = target.shape[2:], self.situations()
-        if only is None:
-            seen = jnp.broadcast_to(situations.reshape(-1, *[1] * len(lanes)), (len(target), *lanes))
-            target = jnp.moveaxis(target, 1, 0)
-        else:
-            seen, target = situations[only][None], own_row(target, only)[:, None]
+        if only is not None:
+            return self.error_gradient(parts, materialise(look_up(self.situations(), only)), own_row(target, only))
 
-        def cross_entropy(weights: Weights) -> Array:
-            log_chances = self.log_probabilities(jnp.expand_dims(weights, len(self.shape)), seen)
-            return -jnp.where(target > 0, target * log_chances, 0).sum() / len(seen)
+        def add(total: Weights, each: tuple[Array, Array]) -> tuple[Weights, None]:
+            return total + self.error_gradient(parts, jnp.full(target.shape[2:], each[0]), each[1]), None
 
-        return jax.grad(cross_entropy)(parts)
+        return jax.lax.scan(add, jnp.zeros_like(parts), (self.situations(), target))[0] / len(target)
+
+    def error_gradient(self, weights: Weights, situation: Array, target: Float32[Array, "moves *lanes"]) -> Weights:
+        """The gradient of the cross-entropy from `target` in one situation."""
+        logits, carry_back = jax.vjp(lambda weights: self.logits(weights, situation), weights)
+        return carry_back(materialise(softmax(materialise(logits)) - target))[0]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -137,6 +137,10 @@ class LinearPolicy(Policy):
 
     def logits(self, weights: Weights, situation: Array) -> Float32[Array, "moves *lanes"]:
         return self.logits_of(weights, self.inputs(situation), situation)
+
+    def error_gradient(self, weights: Weights, situation: Array, target: Float32[Array, "moves *lanes"]) -> Weights:
+        inputs = self.inputs(situation)
+        return inputs[:, None] * materialise(softmax(materialise(self.logits_of(weights, inputs, situation))) - target)
 
     def logits_of(self, weights: Weights, inputs: Array, view: Array) -> Float32[Array, "moves *lanes"]:
         logits = weigh_rows(inputs, weights[:-1], start=weights[-1])
