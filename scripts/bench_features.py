@@ -62,7 +62,7 @@ def as_commands(name: str) -> list[str]:
     Path("spec.toml").write_text("\n".join(lines))
     environment = os.environ | {"JAX_COMPILATION_CACHE_DIR": str(Path("cache").resolve())}
     run = partial(subprocess.run, env=environment, capture_output=True, check=True)
-    commands = ("sweep spec.toml --out cold", "sweep spec.toml --out warm", "sweep spec.toml --out warm", "report warm")
+    commands = ("sweep spec.toml --out cold", "sweep spec.toml --out warm", "report warm")
     return [
         f"{timed(partial(run, [Path(sys.executable).with_name('lrl'), *each.split()]))[0]:.1f}" for each in commands
     ]
@@ -75,7 +75,7 @@ def main() -> None:
     given = parser.parse_args()
     if given.commands:
         measure, names = as_commands, list(features.sweeps(1))
-        headings = ["Cold, s", "Warm, s", "Already stored, s", "Report, s"]
+        headings = ["Cold, s", "Warm, s", "Report, s"]
     else:
         measure, names = in_python, [*features.sweeps(1), *features.analyses(1)]
         headings = ["First, s", "Second, s", "M steps/s", "Peak GB"]

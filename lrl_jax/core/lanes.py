@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
 from jaxtyping import Int32
 
@@ -17,6 +18,7 @@ T = TypeVar("T")
 
 _MOST_SLICES = 64  # beyond this, slices cost more to compile than they save
 _CHAIN = 5
+_LARGE_BYTES = 1 << 15
 
 
 def materialise(value: T) -> T:
@@ -39,6 +41,16 @@ def keep_vectorised(counter: Int32[Array, "..."]) -> Int32[Array, "..."]:
         return counter
     zeros = materialise(jnp.zeros(2, jnp.int32))
     return counter.ravel().at[zeros].add(zeros, mode="promise_in_bounds").reshape(counter.shape)
+
+
+def zero_after(earlier: Array) -> Array:
+    """0, once `earlier` is known. XLA hands independent passes over large arrays to threads, at 3 times the cost."""
+    return count(earlier.ravel()[0] > 0) * materialise(jnp.int32(0))
+
+
+def zero_after_large(earlier: Array) -> Any:
+    """`zero_after` for a pass that only sometimes is large enough to be given a thread."""
+    return zero_after(earlier) if earlier.nbytes > _LARGE_BYTES else np.int32(0)
 
 
 def rows(array: Array | Sequence[Array]) -> list[Array]:

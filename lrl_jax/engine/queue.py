@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jaxtyping import Int32
 
-from lrl_jax.core.lanes import choose, count, materialise
+from lrl_jax.core.lanes import choose, count, materialise, zero_after
 from lrl_jax.engine.columns import Columns, as_rows
 from lrl_jax.engine.xla import Job
 from lrl_jax.learners.protocol import Episode, Run
@@ -40,7 +40,7 @@ class Queue:
         """One lane for each of `runs`, at its beginning. Its starts point into its own part of the cells."""
         job, cells_row, prior_row = self.entry_columns.lanes(self.entries, runs)
         prior = self.prior_columns.lanes(self.priors, prior_row)
-        starts = job.maze.starts + cells_row * self.cells[0].size + _zero_after(prior.weights)
+        starts = job.maze.starts + cells_row * self.cells[0].size + zero_after(prior.weights)
         job = materialise(job._replace(maze=job.maze.replace(starts=starts)))
         job = job._replace(maze=job.maze.replace(cells=self.cells))
         return job, job.learner.begin(job.maze, prior, job.key)
@@ -113,11 +113,6 @@ def work_through(plan: Plan, queue: Queue) -> Int32[Array, "runs width"]:
     idle = jax.tree.map(lambda leaf: jnp.zeros(leaf.shape, leaf.dtype), jax.eval_shape(Queue.begin, queue, lanes)[1])
     blank = (jnp.zeros if logged else lax.empty)((capacity, plan.result_width), jnp.int32)
     return lax.while_loop(work_remains, refill_and_play, (idle, lanes, lanes == 0, jnp.int32(0), blank))[-1]
-
-
-def _zero_after(earlier: Array) -> Array:
-    """0, once `earlier` is known. XLA hands independent reads of large tables to threads, at 3 times the cost."""
-    return count(earlier.ravel()[0] > 0) * materialise(jnp.int32(0))
 
 
 def _results(job: Job, run: Run, recording: Recording) -> Results:

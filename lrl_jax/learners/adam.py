@@ -8,7 +8,7 @@ import numpy as np
 import optax
 from jax import Array
 
-from lrl_jax.core.lanes import materialise
+from lrl_jax.core.lanes import materialise, zero_after_large
 
 _DECAYS, _EPSILON = (0.9, 0.999), 1e-8
 
@@ -26,9 +26,10 @@ class Moments(NamedTuple):
 def adam_step(gradient: Any, moments: Moments, number: Array, rate: Any, due: Array) -> tuple[Any, Moments]:
     """What step `number`, counted from 1, adds to the weights, and the new moments. A lane that is not `due` waits."""
     mean_decay, square_decay = materialise([jnp.where(due, np.float32(decay), np.float32(1)) for decay in _DECAYS])
-    mean = optax.tree.update_moment(gradient, moments.mean, mean_decay, order=1)
+    mean = materialise(optax.tree.update_moment(gradient, moments.mean, mean_decay, order=1))
+    square_decay = materialise(square_decay + zero_after_large(jax.tree.leaves(mean)[0]))
     square = optax.tree.update_moment(gradient, jax.tree.map(jnp.square, moments.root), square_decay, order=2)
-    moments = materialise(Moments(mean, jax.tree.map(jnp.sqrt, square)))
+    moments = Moments(mean, materialise(jax.tree.map(jnp.sqrt, square)))
 
     # The bias corrections go into the step size and ε (Kingma and Ba, section 2), which saves divisions.
     first, second = (-jnp.expm1(number.astype(jnp.float32) * np.float32(np.log(decay))) for decay in _DECAYS)

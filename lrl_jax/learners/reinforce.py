@@ -13,7 +13,7 @@ from jax import Array, lax
 from jaxtyping import Bool, Float32, Int32, UInt32
 
 from lrl_jax.core.errors import InputError
-from lrl_jax.core.lanes import choose, materialise, sum_rows
+from lrl_jax.core.lanes import choose, materialise, sum_rows, zero_after_large
 from lrl_jax.core.randomness import Key
 from lrl_jax.core.settings import is_zero, setting
 from lrl_jax.learners.adam import Moments, adam_step
@@ -111,7 +111,8 @@ class Reinforce(Learner):
         episode = Episode.ending(last, ended)
         tally = tally.after(last.steps - state.steps, episode)
         agent = self._judge(agent._replace(credit=credit), tally, episode)
-        return Run(agent, choose(ended, next_start(maze, key, tally), last), tally), episode
+        start = next_start(maze, key + zero_after_large(agent.layers.embedding).astype(key.dtype), tally)
+        return Run(agent, choose(ended, start, last), tally), episode
 
     def act(self, policy: NetworkPolicy, agent: NetworkAgent, state: State, uniform: Array) -> Choice:
         position = materialise(policy.situation(state))
