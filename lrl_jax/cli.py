@@ -1,5 +1,7 @@
 """The `lrl` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import atexit
+import gc
 import importlib
 import json as json_text
 import re
@@ -159,6 +161,9 @@ def bench(seeds: int | None = None, backend: Literal["auto", "xla", "kernel"] = 
 
 
 def main() -> None:
+    # Importing and tracing make many lasting objects, and collecting among them costs a short command a tenth.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     commands = {command.__name__: command for command in (reproduce, sweep, report, maze, bench)}
     try:

@@ -48,7 +48,8 @@ def _prior_parts(structure: Any, types: tuple, policy: Policy, family: Family | 
     memory = _trace(method, "init", lambda method, weights: method.init(weights), weights)
     if family is not None:
         maze = family.maze() if method.needs else None
-        _check_absorb(method, memory, Outcome(weights, weights, *_SOME_RUN, policy, maze))  # type: ignore[arg-type]
+        learned_steps_key: Any = np.bool(True), np.int32(1), np.zeros(2, np.uint32)
+        _check_absorb(method, memory, Outcome(weights, weights, *learned_steps_key, policy=policy, maze=maze))  # type: ignore
     prior = _trace(method, "prior", lambda method, memory: method.prior(memory), memory)
     require(method, isinstance(prior, Prior), "prior must return a Prior")
     require(method, (prior.anchor is None) == (prior.stiffness is None), "an anchor and a stiffness go together")
@@ -58,9 +59,6 @@ def _prior_parts(structure: Any, types: tuple, policy: Policy, family: Family | 
     except ValueError:
         require(method, False, f"each part of the prior must broadcast to the weights' shape {policy.shape}")
     return {name for name, part in prior._asdict().items() if part is not None}
-
-
-_SOME_RUN = np.bool(True), np.int32(1), np.zeros(2, np.uint32)
 
 
 def _check_absorb(method: Method, memory: Any, outcome: Outcome) -> None:
@@ -90,7 +88,8 @@ def _trace(method: Method, name: str, function: Callable[..., Any], *arguments: 
     except Exception as error:  # the user's code can raise anything
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.name == name]
         place = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
-        cause = f"{type(error).__name__}: {str(error).partition(chr(10))[0].rstrip('.')}"
+        first_line = str(error).partition("\n")[0]
+        cause = f"{type(error).__name__}: {first_line.rstrip('.')}"
         advice = [text for kind, text in _ADVICE.items() if isinstance(error, kind)]
         advice += ["An outcome has only the maze, visits and fisher that `needs` lists."] * ("NoneType" in cause)
         raise InputError(" ".join([f"Method '{method.name}' fails in {name}{place}: {cause}.", *advice])) from error
@@ -100,6 +99,7 @@ def _trace(method: Method, name: str, function: Callable[..., Any], *arguments: 
 
 
 def _text(traced: Any) -> str:
+    """Without the addresses of functions, which differ between traces."""
     return re.sub("0x[0-9a-f]+", "", str(traced))
 
 

@@ -85,7 +85,8 @@ class Reinforce(Learner):
         run = super().begin(maze, prior, key)
         if maze.rewards.only_at_the_end and not self._has_extras:
             return run
-        return run._replace(agent=run.agent._replace(credit=run.agent.credit._replace(ascent=run.agent.credit.trace)))
+        credit = run.agent.credit._replace(ascent=optax.tree.zeros_like(run.agent.layers))
+        return run._replace(agent=run.agent._replace(credit=credit))
 
     def weights(self, agent: NetworkAgent, policy: Any) -> Weights:
         return policy.join(agent.layers)

@@ -36,10 +36,8 @@ def walk(
     for number in range(length):
         state, choice, moved = _attempt(maze, state, act, live, *jax.tree.map(operator.itemgetter(number), drawn))
         choices.append(choice)
-        reward, live = (
-            jnp.where(live, moved.reward, reward),
-            materialise(live & ~moved.ended & (allowance > number + 1)),
-        )
+        reward = jnp.where(live, moved.reward, reward)
+        live = materialise(live & ~moved.ended & (allowance > number + 1))
     return choices, Transition(state, reward, *endings(maze, state))
 
 

@@ -14,6 +14,7 @@ from rich.table import Table
 from lrl_jax.analysis.exporting import write_csv
 from lrl_jax.analysis.report.reproduction import reproduction_report
 from lrl_jax.core.errors import InputError
+from lrl_jax.engine.devices import device_count, on_cpu
 from lrl_jax.experiment.chunks import versions
 from lrl_jax.experiment.planning import measure
 from lrl_jax.experiment.progress import progress_bar
@@ -31,7 +32,7 @@ _TITLES = {
     "corners": "Four corners: episodes to learn",
 }
 _STYLES = {"holds": "green", "partly holds": "yellow", "fails": "red"}
-_THREADS = 4
+_MOST_THREADS = 4
 _SEED_STRIDE, _SEED_RANGE = 1_000_003, 3 * 10**9  # settings are tuned on seeds above this range
 
 
@@ -71,8 +72,9 @@ def reproduce(names: Sequence[str], out: Path, seed: int = 0, replications: int 
 def _run_all(plans: dict[str, dict[str, Spec]], out: Path) -> dict[str, Results]:
     """Compiling takes one core, so several specs are under way at once."""
     total = sum(measure(spec).runs for specs in plans.values() for spec in specs.values())
+    threads = min(device_count(), _MOST_THREADS) if on_cpu() else _MOST_THREADS
     out.mkdir(parents=True, exist_ok=True)
-    with progress_bar(total) as advance, ThreadPoolExecutor(_THREADS) as pool:
+    with progress_bar(total) as advance, ThreadPoolExecutor(threads) as pool:
         futures = {
             name: {part: pool.submit(fill, spec, None, progress=advance) for part, spec in specs.items()}
             for name, specs in plans.items()
