@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -125,3 +126,13 @@ lrl_jax.use_all_cores(3)
 assert len(jax.devices("cpu")) == 3
 """
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+def test_the_users_own_cache_folder_keeps_quick_compilations_too(spec, tmp_path):
+    environment = os.environ | {"JAX_COMPILATION_CACHE_DIR": str(tmp_path / "cache")}
+    program = (
+        "import jax, lrl_jax.cli; lrl_jax.cli.main(); print(jax.config.jax_persistent_cache_min_compile_time_secs)"
+    )
+    command = [sys.executable, "-c", program, "sweep", spec, "--out", tmp_path / "out"]
+    printed = subprocess.run(command, env=environment, capture_output=True, text=True, check=True).stdout
+    assert list((tmp_path / "cache").iterdir()) and float(printed.split()[-1]) < 0.1
