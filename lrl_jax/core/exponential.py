@@ -1,5 +1,7 @@
 """The softmax's exponential. On a CPU it takes half the instructions of XLA's, which serves every input."""
 
+import math
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -14,7 +16,7 @@ def exp_of_negative(x: Array) -> Array:
     """eˣ for x ≤ 0, within 3·10⁻⁷ of the largest value, 1. It is exactly 0 at −∞."""
     if jax.default_backend() != "cpu":
         return jnp.exp(x)
-    power = x * np.float32(np.log2(np.e))
+    power = x * np.float32(math.log2(math.e))
     power = jnp.where(power > -_EXPONENT_BIAS, power, np.float32(-_EXPONENT_BIAS))
     whole = jnp.rint(power)
     # Adding 2²³ leaves a small whole number in the low bits, from where it is shifted into the exponent.
