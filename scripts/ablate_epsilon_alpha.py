@@ -10,12 +10,12 @@ out = Path("results/epsilon_alpha")
 spec = {
     "seeds": 1000,
     "tasks": {"family": "random_mazes"},
-    "learner": {"kind": "trace", "learning_rate": [0.06, 0.125, 0.25, 0.5, 1, 2, 4]},
-    "transfer": {"method": ["none", "both_biases"], "epsilon": [0.5, 1, 2, 4, 8]},
+    "learner": {"kind": "trace", "learning_rate": [0.25, 1, 4, 16, 64, 256]},
+    "transfer": {"method": ["none", "both_biases"], "epsilon": [0.008, 0.03, 0.125, 0.5, 2, 8]},
 }
 result = lrl_jax.run(spec, out, progress=True)
 
-# Read the censored share beside the median, and widen an axis if the choice lies at its edge.
+# The lowest median comes with many more unfinished runs, so read the censored share beside it.
 tuned = analysis.tune(result, over=["learning_rate", "epsilon"])
 tuned["epsilon"] = tuned.epsilon.where(tuned.method != "none")  # which ignores it
 print(analysis.summarise(tuned).to_dataframe()[["learning_rate", "epsilon", "estimate", "low", "high", "censored"]])
