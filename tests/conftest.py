@@ -5,6 +5,7 @@ from pathlib import Path
 import jax
 import matplotlib
 import pytest
+from matplotlib import pyplot
 
 import lrl_jax
 
@@ -37,6 +38,15 @@ def room_spec():
 @pytest.fixture
 def project():
     return Path(__file__).parents[1]
+
+
+@pytest.fixture
+def elsewhere(tmp_path, monkeypatch):
+    """For examples and scripts, which write to the working folder and choose their own devices."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(lrl_jax, "use_all_cores", lambda: None)
+    yield
+    pyplot.close("all")
 
 
 @pytest.fixture

@@ -3,10 +3,11 @@ import runpy
 import tomllib
 from pathlib import Path
 
-import matplotlib.pyplot as plt
 import pytest
 
 import lrl_jax
+
+pytestmark = pytest.mark.usefixtures("elsewhere")
 
 PROJECT = Path(__file__).parents[1]
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
@@ -14,14 +15,6 @@ PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
-
-
-@pytest.fixture(autouse=True)
-def elsewhere(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(lrl_jax, "use_all_cores", lambda: None)
-    yield
-    plt.close("all")
 
 
 @pytest.mark.parametrize(

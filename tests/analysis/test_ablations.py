@@ -2,19 +2,12 @@ import runpy
 from pathlib import Path
 
 import pytest
-from matplotlib import pyplot
 
 import lrl_jax
 
+pytestmark = pytest.mark.usefixtures("elsewhere")
+
 SCRIPTS = Path(__file__).parents[2] / "scripts"
-
-
-@pytest.fixture(autouse=True)
-def elsewhere(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(lrl_jax, "use_all_cores", lambda: None)
-    yield
-    pyplot.close("all")
 
 
 def test_the_best_cell_is_inside_the_grid_and_set_against_none(capsys):
