@@ -48,6 +48,9 @@ def module_for(program: Program, style: Style, machine: Machine) -> tuple[ir.Mod
     worker.linkage = "internal"
     worker.attributes.add("noinline")
     add_attribute(worker, "prefer-vector-width", "512")
+    if machine.processor.startswith("znver") and machine.vector_lanes == 8:
+        # These cores look only a short way ahead. Code for an in-order one has its independent work interleaved.
+        add_attribute(worker, "tune-cpu", "bonnell")
     run = ir.Function(module, worker.function_type, "run")
     code = Code(ir.IRBuilder(run.append_basic_block()), 1, style)
     flush = _flush_on_x86 if machine.triple.startswith("x86_64") else _flush_on_arm

@@ -27,6 +27,7 @@ _ERF_INV_TAILS = (
     *(-0.00367342844, 0.00134934322, 0.000100950558, -0.000200214257),
 )
 _MANTISSA_BITS, _EXPONENT_BIAS = 23, 127
+_VANISHES, _OVERFLOWS = -87.5, 89.0  # where eˣ does
 
 
 def clip(x: Value, lowest: float, highest: float) -> Value:
@@ -36,8 +37,12 @@ def clip(x: Value, lowest: float, highest: float) -> Value:
 
 
 def exp(x: Value) -> Value:
+    return exp_short_of_overflow((x > _OVERFLOWS).select(_OVERFLOWS, x))
+
+
+def exp_short_of_overflow(x: Value) -> Value:
     """eˣ = 2ⁿ⁻¹ · 2·2ᶠ with |f| ≤ ½. Adding 2²³ rounds to n and leaves it in the low bits, ready to be an exponent."""
-    x, shift = clip(x, -87.5, 89.0), 2**_MANTISSA_BITS + _EXPONENT_BIAS - 1
+    x, shift = (x < _VANISHES).select(_VANISHES, x), 2**_MANTISSA_BITS + _EXPONENT_BIAS - 1
     shifted = x.fma(math.log2(math.e), shift)
     fraction = x.fma(math.log2(math.e), shift - shifted)
     scale = (shifted.bits_as(INT) << _MANTISSA_BITS).bits_as(FLOAT)

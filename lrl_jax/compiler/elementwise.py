@@ -162,6 +162,7 @@ OPERATIONS: dict[str, Callable[..., Value]] = {
 _INTERNAL: dict[str, Callable[..., Value]] = {
     "copy": lambda x: x,
     "select": Value.select,
+    "exp_short_of_overflow": elementary.exp_short_of_overflow,
     "ordered_max": lambda a, b: (a > b).select(a, b),
     "ordered_min": lambda a, b: (a < b).select(a, b),
     "fma": Value.fma,

@@ -8,19 +8,14 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from llvmlite import ir
 
+from lrl_jax.compiler.addresses import QUAD, advance, gather, gather_by_quads, narrowed, stored_as
 from lrl_jax.compiler.flow import Code
 from lrl_jax.compiler.graph import BOOL, INT
 from lrl_jax.compiler.index import Index
-from lrl_jax.compiler.values import Spelled, Value, literal, scalar_type
+from lrl_jax.compiler.values import Value, literal, scalar_type
 
 _FEW = 16  # up to this many entries, trying each is quicker than an address for each lane
 _LONG = ir.IntType(64)
-
-ADDRESS = np.dtype(np.int64)
-
-
-def stored_as(dtype: np.dtype) -> np.dtype:
-    return dtype if dtype.itemsize >= 4 else INT
 
 
 @dataclasses.dataclass(eq=False)
@@ -33,16 +28,23 @@ class Buffer:
     stride: int
     depth: int = 0
     """How many masks were in force when it was made."""
+    apart: int = 0
+    """If each lane's copy lies in one piece instead, the entries from one lane's to the next."""
 
     def load(self, code: Code, index: Index) -> Value:
+        if self.apart and code.width > 1:
+            return gather_by_quads(code, self.pointer, self.apart, index, self.dtype)
         if self.size <= _FEW and index.terms and (index.varies or self.stride == 1):
             return _pick([self.load(code, Index(entry)) for entry in range(self.size)], index.value(code))
         if index.varies:
-            return gather(code, code.once(self, lambda: self._lane_pointers(code)), index, self.dtype, self.stride)
+            return gather(code, self.pointer, index, self.dtype, self.stride, apart=1)
         kind = code.type(stored_as(self.dtype))
-        return _narrowed(code, code.builder.load(self._address(code, index), typ=kind, align=4), self.dtype)
+        return narrowed(code, code.builder.load(self._address(code, index), typ=kind, align=4), self.dtype)
 
     def store(self, code: Code, index: Index, value: Value) -> None:
+        if self.apart and code.width > 1:
+            self.update(code, [index], [value], code.constant(True, BOOL), lambda old, new: new)
+            return
         if code.mask is not None and self.depth < code.depth:
             value = code.mask.select(value, self.load(code, index))
         stored = value if value.dtype.itemsize >= 4 else value.resized(INT)
@@ -66,7 +68,7 @@ class Buffer:
             for index, value in zip(indexes, values, strict=True):
                 for entry in range(self.size):
                     write(code, Index(entry), value, wanted & index.value(code).compare("==", entry))
-        elif first.varies:
+        elif first.varies or (self.apart and code.width > 1):
             corner, held = hold(code, [Index(0, first.terms).value(code)]), hold(code, values)
 
             def one_lane(lane: Code) -> None:
@@ -79,14 +81,11 @@ class Buffer:
             for index, value in zip(indexes, values, strict=True):
                 write(code, index, value, wanted)
 
-    def _lane_pointers(self, code: Code) -> ir.Value:
-        return advance(code, self.pointer, ir.Constant(code.type(INT), list(range(code.width))), self.dtype)
-
     def _address(self, code: Code, index: Index) -> ir.Value:
         def corner() -> ir.Value:
             pointer = self.pointer
-            if code.lane is not None and self.stride > 1:
-                pointer = advance(code, pointer, code.lane, self.dtype)
+            if code.lane is not None and (self.stride > 1 or self.apart):
+                pointer = advance(code, pointer, code.lane, self.dtype, self.apart or 1)
             if index.terms:
                 pointer = advance(code, pointer, Index(0, index.terms).value(code).ir, self.dtype, self.stride)
             return pointer
@@ -116,7 +115,7 @@ class Constant:
         if index.varies:
             return gather(code, module.globals[name], index, dtype)
         address = advance(code, module.globals[name], index.value(code).ir, dtype)
-        return _narrowed(code, code.builder.load(address, typ=scalar_type(stored.dtype)), dtype)
+        return narrowed(code, code.builder.load(address, typ=scalar_type(stored.dtype)), dtype)
 
 
 class Workspace:
@@ -144,6 +143,11 @@ class Workspace:
         self.bytes_per_lane = first + size * itemsize
         return Buffer(self._pointer(first * self._stride, dtype), size, dtype, self._stride)
 
+    def reserve_in_pieces(self, size: int, dtype: np.dtype) -> Buffer:
+        """The same for an array that is only looked up: a row of it is then a few loads, from one cache line."""
+        apart = -(-size // QUAD) * QUAD + QUAD  # the last quad may reach past the end
+        return Buffer(self.reserve(apart, dtype).pointer, size, dtype, 1, apart=apart)
+
 
 def on_stack(code: Code, size: int, dtype: np.dtype) -> Buffer:
     room = code.variable(code.type(stored_as(dtype)), max(size, 1), min(64, code.width * stored_as(dtype).itemsize))
@@ -158,40 +162,6 @@ def hold(code: Code, values: Sequence[Value]) -> Buffer:
     return held
 
 
-def advance(code: Code, pointer: ir.Value, entries: ir.Value, dtype: np.dtype, stride: int = 1) -> ir.Value:
-    """LLVM widens `entries` to 64 bits before it multiplies, so no offset overflows."""
-    if isinstance(entries, ir.Constant) and entries.constant == 0:
-        return pointer
-    moved = code.builder.gep(pointer, [entries], source_etype=ir.ArrayType(scalar_type(stored_as(dtype)), stride))
-    if isinstance(entries.type, ir.VectorType):
-        moved.type = ir.VectorType(ir.PointerType(), code.width)
-    return moved
-
-
-def gather(code: Code, firsts: ir.Value, index: Index, dtype: np.dtype, stride: int = 1) -> Value:
-    """Each lane's own entry, counted from a pointer or a vector of them. Single loads beat processors' gathers."""
-    builder, kind = code.builder, scalar_type(stored_as(dtype))
-
-    def corners() -> list[ir.Value]:
-        """Through memory. LLVM would rather pick them out of a vector register, which is slower."""
-        pointers = advance(code, firsts, Index(0, index.terms).value(code).ir, dtype, stride)
-        builder.store(pointers, held := code.variable(pointers.type, align=64))
-        return [_read_back(code, advance(code, held, _LONG(n), ADDRESS)) for n in range(code.width)]
-
-    found = Spelled(code.type(stored_as(dtype)), "poison")
-    for lane, corner in enumerate(code.once((firsts, index.terms), corners)):
-        entry = builder.load(advance(code, corner, _LONG(index.offset), dtype, stride), typ=kind, align=4)
-        found = builder.insert_element(found, entry, _LONG(lane))
-    return _narrowed(code, found, dtype)
-
-
-def _read_back(code: Code, address: ir.Value) -> ir.Value:
-    """A pointer's load that LLVM must leave as it is."""
-    loaded = code.builder.load(address, typ=ir.PointerType())
-    loaded.descr = lambda text: text.append(f"load volatile ptr, ptr {address.get_reference()}")
-    return loaded
-
-
 def _pick(values: list[Value], number: Value) -> Value:
     """`values[number]`, halving the choice with each bit."""
     bit = 1
@@ -200,8 +170,3 @@ def _pick(values: list[Value], number: Value) -> Value:
         pairs = zip(values[::2], values[1::2], strict=False)
         values, bit = [is_set.select(odd, even) for even, odd in pairs] + values[len(values) // 2 * 2 :], 2 * bit
     return values[0]
-
-
-def _narrowed(code: Code, loaded: ir.Value, dtype: np.dtype) -> Value:
-    value = Value(code, loaded, stored_as(dtype))
-    return value.compare("!=", 0) if dtype == BOOL else value if dtype.itemsize >= 4 else value.resized(dtype)

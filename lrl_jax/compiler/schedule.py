@@ -56,6 +56,18 @@ class Schedule:
                 for step, access in readers:
                     step.reads.setdefault(node, []).append(access)
 
+    def only_looked_up(self) -> set[Node]:
+        """The large carries of which the scope reads and writes only entries that the data picks."""
+        found = set()
+        for carry, output in zip(self.scope.carries, self.outputs, strict=True):
+            versions = [output]
+            while versions[-1].op == "update":
+                versions.append(versions[-1].inputs[0])
+            readers = {step.node.op for node in versions for step, _ in self._readers.get(node, [])}
+            if versions[-1] is carry and carry.size > _FITS_REGISTERS and readers <= {"gather", "update"}:
+                found.add(carry)
+        return found
+
     def _distinct_outputs(self) -> list[Node]:
         """Each is a carry that stays as it is, or else a node of its own."""
         outputs: list[Node] = []
@@ -110,7 +122,7 @@ class Schedule:
             if first and can_join and is_private and (in_step or accesses == [Access.ONCE]):
                 self._inlined.add(node)
                 self._note_reads(node, first, max(accesses))
-            elif first and can_join and in_step:
+            elif first and can_join and in_step and first.node.op != "update":
                 first.stored.insert(0, node)
                 self._note_reads(node, first, Access.IN_STEP)
             elif sibling := self._sibling(node, reversed(steps), first):
@@ -139,6 +151,8 @@ class Schedule:
         reads = [(operand, access) for operand in node.inputs]
         if node.op == "gather":
             reads[0] = node.inputs[0], Access.OFTEN
+        elif node.op == "update":
+            reads[0] = node.inputs[0], Access.IN_STEP
         elif node.op == "loop":
             reads += [(operand, Access.OFTEN) for operand in self.bodies[node.detail].captured]
         for operand, least in reads:

@@ -19,13 +19,14 @@ import numpy as np
 from llvmlite import ir
 from numpy.typing import NDArray
 
+from lrl_jax.compiler.addresses import ADDRESS, Rows, advance, gather
 from lrl_jax.compiler.columns import Columns
 from lrl_jax.compiler.emit import emit
 from lrl_jax.compiler.entries import Entries
 from lrl_jax.compiler.flow import Code
 from lrl_jax.compiler.graph import BOOL, INT, Node
 from lrl_jax.compiler.index import Index, each_block
-from lrl_jax.compiler.memory import ADDRESS, Buffer, Workspace, advance, gather, on_stack
+from lrl_jax.compiler.memory import Buffer, Workspace, on_stack
 from lrl_jax.compiler.program import Program
 from lrl_jax.compiler.style import Style
 from lrl_jax.compiler.values import Value
@@ -65,15 +66,15 @@ class _JobLeaf:
 
     def load(self, code: Code, index: Index) -> Value:
         if index.varies:
-            return gather(code, code.once(self, lambda: self.in_table(code).pointer), index, self.node.dtype)
+            rows = Rows(self.worker.rows[self.table].pointer)
+            return gather(code, rows, index.plus(Index(self.first)), self.node.dtype)
         if code.width == 1 and (index.terms or self.node.size > code.style.copied_entries):
             return code.once(self, lambda: self.in_table(code)).load(code, index)
         self.copy = self.copy or self.worker.lasting(self.node.size, self.node.dtype)
         return self.copy.load(code, index)
 
     def in_table(self, code: Code) -> Buffer:
-        kind = ir.VectorType(ir.PointerType(), code.width) if code.width > 1 else ir.PointerType()
-        row = code.builder.inttoptr(self.worker.rows[self.table].load(code, Index()).ir, kind)
+        row = code.builder.inttoptr(self.worker.rows[self.table].load(code, Index()).ir, ir.PointerType())
         return Buffer(advance(code, row, _LONG(self.first), INT), self.node.size, self.node.dtype, 1)
 
 
@@ -90,7 +91,11 @@ class _Worker:
             for table, columns in enumerate(program.tables)
             for first in columns.firsts[:-1]
         ]
-        self.state = [self.lasting(node.size, node.dtype) for node in inputs]
+        looked_up = program.advance.only_looked_up() if style.lanes > 1 else ()
+        self.state = [
+            (self.workspace.reserve_in_pieces if node in looked_up else self.lasting)(node.size, node.dtype)
+            for node in inputs
+        ]
         self.rows = [self.lasting(1, ADDRESS) for _ in program.tables]
         self.number, self.ended = self.lasting(1, INT), self.lasting(1, BOOL)
         self.left = self.lasting(1, INT) if program.chained else None

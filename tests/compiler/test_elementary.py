@@ -40,3 +40,8 @@ def test_tiny_numbers_are_zero_in_the_kernel_but_not_after_it(compiled):
     tiny = np.full(64, 1e-30, np.float32)
     assert not compiled(lambda x: x * 1e-10, tiny).any()
     assert (tiny * np.float32(1e-10)).all()
+
+
+def test_exp_overflows_unless_the_largest_of_its_own_entries_is_taken_away(agrees):
+    rows = np.float32([[0, 300, -5], [1e30, 2, 3], [np.nan, 1, 2], [np.inf, 0, 1], [-np.inf, -np.inf, 4]])
+    agrees(lambda x: [jnp.exp(x - top) for top in (x.max(), x.min(), x[::2].max(), (x / 2).max())], rows)

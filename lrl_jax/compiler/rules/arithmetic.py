@@ -53,6 +53,15 @@ def divide(scope: Scope, shape: Shape, dividend: Node, divisor: Node) -> Node:
     return scope.map("div", dividend, divisor)
 
 
+@rule("exp")
+def exponential(scope: Scope, shape: Shape, power: Node, **_: Any) -> Node:
+    """A softmax takes away the largest entry first, so that nothing can overflow."""
+    if power.op == "sub" and (top := power.inputs[1].source).op == "reduce" and top.size == 1:
+        is_own_largest = top.detail[0] == "max" and top.inputs[0].flat is power.inputs[0].flat
+        return scope.map("exp_short_of_overflow" if is_own_largest else "exp", power)
+    return scope.map("exp", power)
+
+
 @rule("mul")
 def multiply(scope: Scope, shape: Shape, first: Node, second: Node, *, out_dtype: np.dtype | None = None) -> Node:
     operands = (convert(scope, shape, node, new_dtype=out_dtype or node.dtype) for node in (first, second))
