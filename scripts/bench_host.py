@@ -1,6 +1,7 @@
 """The caller's own processor time for each run: all threads' time, less that inside the compiled kernels.
 
-On a CPU it also gives each job's speed. Pin it to one core, with `taskset -c 0`, to compare that with plain C.
+Part of it is paid once a chunk, and a GPU's chunks are larger than a CPU's: `--gpu-chunks` cuts them as for a GPU.
+Pin it to one core, with `taskset -c 0`, to compare each job's speed with plain C.
 """
 
 import argparse
@@ -8,7 +9,8 @@ import time
 from typing import Any
 
 import lrl_jax
-from lrl_jax.engine import engine
+from lrl_jax.engine import devices, engine
+from lrl_jax.sweep import capacity, running
 
 JOBS: dict[str, dict[str, Any]] = {
     "none": {"seeds": 400_000, "transfer": {"method": "none"}},
@@ -35,11 +37,15 @@ class KernelClock:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--times", type=float, default=1, help="scale the seeds by this")
-    scale, clock = parser.parse_args().times, KernelClock()
+    parser.add_argument("--gpu-chunks", action="store_true")
+    given, clock = parser.parse_args(), KernelClock()
+    if given.gpu_chunks:
+        capacity.CORE_BYTES = capacity.GPU_BYTES // devices.parallelism()
+        running.SECONDS_UNSTORED = 3600  # a GPU fills its memory first
     print("| Job | Runs | The caller's ns a run | Millions of steps a second |\n|---|---|---|---|")
     for name, job in JOBS.items():
         spec = {"tasks": {"family": "random_mazes"}, "learner": {"kind": "trace"}} | job
-        spec["seeds"] = round(job["seeds"] * scale) if job["seeds"] > 1 else 1
+        spec["seeds"] = round(job["seeds"] * given.times) if job["seeds"] > 1 else 1
         lrl_jax.run(spec)
         clock.seconds, processor, wall = 0, time.process_time(), time.perf_counter()
         result = lrl_jax.run(spec)

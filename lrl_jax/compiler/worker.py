@@ -3,7 +3,7 @@
     work(i32 place, ptr tile, ptr queue, ptr results, ptr handed, ptr rows, ptr each table...)
 
 `tile` is the workspace, and `place` the thread's own among those that share it. `queue` is made by `new_queue`.
-Job `n` uses row `rows[n, t]` of table `t`, and fills row `n` of `results`. A lane whose job ends is refilled by
+Job `n` uses row `rows[t, n]` of table `t`, and fills row `n` of `results`. A lane whose job ends is refilled by
 one-lane code. Lanes past the end of the queue repeat its last job, and what they find is dropped. Setting the number
 of jobs to 0 stops the work.
 
@@ -34,13 +34,16 @@ from lrl_jax.compiler.values import Value
 _LONG, _BYTE = ir.IntType(64), ir.IntType(8)
 _NO_JOB = 2**31 - 1
 
-NEXT, JOBS, CHAIN, SPANS = 0, 16, 17, 18
+NEXT, JOBS, CHAIN, ROOM, SPANS = 0, 16, 17, 18, 19
 """Places in the queue. The first two are a cache line apart: every refill writes one, and every round reads one."""
 
 
-def new_queue(jobs: int, spans: Sequence[tuple[int, int]], chain: int = 1) -> NDArray[np.int32]:
-    """`spans` has, for each table, the words in one of its rows and the first word that a job reads."""
-    return np.array([*[0] * JOBS, jobs, chain, *itertools.chain(*spans)], np.int32)
+def new_queue(jobs: int, spans: Sequence[tuple[int, int]], chain: int = 1, room: int = 0) -> NDArray[np.int32]:
+    """`spans` has, for each table, the words in one of its rows and the first word that a job reads.
+
+    `rows` has `room` for so many jobs, if that is more than there are.
+    """
+    return np.array([*[0] * JOBS, jobs, chain, room or jobs, *itertools.chain(*spans)], np.int32)
 
 
 def write_worker(
@@ -151,9 +154,10 @@ class _Worker:
         taken, follows = self._take(code, ended)
         self.number.store(code, Index(), taken)
         with code.when(taken < self.jobs if self.style.lanes == 1 else self.jobs > 0):
-            which = advance(code, self.which, taken.intrinsic("smin", self.jobs - 1).ir, INT, len(self.tables))
+            which = advance(code, self.which, taken.intrinsic("smin", self.jobs - 1).ir, INT)
+            room = self._in_queue(code, ROOM).ir
             for place, table in enumerate(self.tables):
-                number = Buffer(which, len(self.tables), INT, 1).load(code, Index(place))
+                number = Buffer(advance(code, which, room, INT, place), 1, INT, 1).load(code, Index())
                 width, first = (self._in_queue(code, SPANS + 2 * place + part).resized(ADDRESS) for part in (0, 1))
                 row = advance(code, table, (number.resized(ADDRESS) * width + first).ir, INT)
                 row = code.builder.select(follows.ir, handed, row) if handed and place == 0 else row

@@ -26,7 +26,7 @@ class Queue(NamedTuple):
 
     progress: Int32[Array, " _"]
     """The worker's `queue`."""
-    rows: Int32[Array, "jobs tables"]
+    rows: Int32[Array, "tables jobs"]
     """Each job's row in each table."""
     tables: tuple[Int32[Array, "_ _"], ...]
 
@@ -39,7 +39,7 @@ class Done(NamedTuple):
 
 
 def blank_outputs(queue: Queue, results: Columns, chains: int, handed: Columns) -> Done:
-    shapes = (len(queue.rows), results.width), (chains, 2 * handed.width) if chains else (1, 1)
+    shapes = (queue.rows.shape[1], results.width), (chains, 2 * handed.width) if chains else (1, 1)
     return Done(*(jax.ShapeDtypeStruct(shape, np.int32) for shape in shapes))
 
 
@@ -55,16 +55,16 @@ class Deal:
         self.chains = self._room_for(max(counts) // chain, tables[0].width) * batches[0].loop.chained
         """Room for so many."""
 
-        rows, words, spans = _blank(len(devices), capacity, len(tables)), list[Any](), []
+        rows, words, spans = _blank(len(devices), len(tables), capacity), list[Any](), []
         for place, columns in enumerate(tables):
             pools = [batch.pools[place] for batch in batches]
-            which = rows[0, : counts[0], place] if self._homes is None else np.empty(self._jobs[-1].stop, np.int32)
+            which = rows[0, place, : counts[0]] if self._homes is None else np.empty(self._jobs[-1].stop, np.int32)
             table, first = self._in_place(pools, columns, which) or (self._from_host(pools, columns, which), 0)
             words.append(table)
             spans.append((table.shape[2], first))
             for hand, share in enumerate(self._shares if self._homes else ()):
-                rows[hand, : len(share), place] = which[share]
-        progress: Any = np.stack([new_queue(count, spans, chain) for count in counts])
+                rows[hand, place, : len(share)] = which[share]
+        progress: Any = np.stack([new_queue(count, spans, chain, capacity) for count in counts])
         self.queue = Queue(progress, rows, tuple(words))
 
     def results(self, done: Done) -> list[Any]:

@@ -56,7 +56,7 @@ class OnGpu:
         self._most_blocks = max(1, min(multiprocessors * _BLOCKS_PER_MULTIPROCESSOR, fitting))
 
     def __call__(self, queue: Queue, chains: int) -> Done:
-        blocks = min(self._most_blocks, -(-(chains or len(queue.rows)) // BLOCK))
+        blocks = min(self._most_blocks, -(-(chains or queue.rows.shape[1]) // BLOCK))
         shapes = (blocks, max(self.kernel.tile_bytes // 4, 1)), queue.progress.shape
         outputs = [jax.ShapeDtypeStruct(shape, np.int32) for shape in shapes]
         outputs += blank_outputs(queue, self.results, chains, self._handed)

@@ -32,9 +32,10 @@ class Reference:
 
         def job_of(number: Array, done: Done) -> tuple:
             number = jnp.clip(number, 0, length - 1)  # lanes past the end repeat the last job
+            which = queue.rows[:, number]
             rows = [
                 lax.dynamic_slice(table, (row, first), (1, each.width))[0]
-                for each, table, row, first in zip(self.tables, queue.tables, queue.rows[number], firsts, strict=True)
+                for each, table, row, first in zip(self.tables, queue.tables, which, firsts, strict=True)
             ]
             if loop.chained:
                 rows[0] = jnp.where(number % chain > 0, done.handed[number // chain, : len(rows[0])], rows[0])

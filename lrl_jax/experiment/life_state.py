@@ -11,10 +11,13 @@ from numpy.typing import NDArray
 
 from lrl_jax.compiler.columns import Columns
 from lrl_jax.core.errors import InputError
+from lrl_jax.experiment.absorbing import Absorbing
 from lrl_jax.experiment.memories import Memories
 from lrl_jax.mazes import Maze
 
 STATE = "life_state"
+
+_first = jax.jit(Absorbing.first, static_argnums=0)  # so that only the first chunk traces it
 
 
 def state_of(memories: Memories) -> NDArray[np.int32]:
@@ -30,7 +33,7 @@ def restore(memories: Memories, mazes: Maze, state: NDArray[np.int32] | None) ->
     """`mazes` are any of the life's, and give only shapes."""
     maze = Columns.of(mazes, batch_axes=1).outline if memories.method.needs else None
     weights = jax.ShapeDtypeStruct(memories.policy.shape, np.float32)
-    columns = Columns.of(jax.eval_shape(memories.absorbing.first, memories.method.as_arrays(), None, weights, maze))
+    columns = Columns.of(_first.eval_shape(memories.absorbing, memories.method.as_arrays(), None, weights, maze))
     if state is None or (state[:, 0] != _stamp(columns)).any():
         raise InputError(
             f"The memory of '{memories.method.name}' has other shapes than when these lives were stored, so they "

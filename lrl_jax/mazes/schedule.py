@@ -84,6 +84,8 @@ class Scheduled(Family):
 
     def drawn_as(self, tasks: Numbers) -> Numbers:
         """The task number to draw each with. A is what the seed's first task would be with no schedule, B its next."""
+        if not self.is_scheduled:
+            return tasks
         turns = self.turns(tasks)
         if self.schedule:
             turns = np.array([ord(name.upper()) - ord("A") if is_letter(name) else 0 for name in self.entries])[turns]

@@ -19,7 +19,7 @@ def run_compiled(function, batches, style, machine=None):
     for columns, batch in zip(tables, batches, strict=True):
         filled.append(np.empty((jobs, columns.width), np.int32))
         columns.write(filled[-1], batch, slice(None))
-    rows = np.repeat(np.arange(jobs, dtype=np.int32)[:, None], len(tables), 1)
+    rows = np.repeat(np.arange(jobs, dtype=np.int32)[None], len(tables), 0)
     results = np.full((jobs + 2, program.results.width), GUARD, np.int32)
     queue = new_queue(jobs, [(columns.width, 0) for columns in tables])
     CpuKernel(program, style, machine)(2, queue, results[1:], np.empty(0), rows, *filled)

@@ -19,5 +19,5 @@ def test_a_table_of_more_than_32_bits_of_entries_is_read_rightly(style, tmp_path
     mazes[rows[:, 0], cells[:, 0]] = 11, 22, 33
     program = Program.of(Once(lambda maze, cell: maze[cell]), (Columns.of(mazes[0]), Columns.of(cells[0, 0])))
     queue, found = new_queue(3, [(512 * 512, 0), (1, 0)]), np.zeros(3, np.int32)
-    CpuKernel(program, style)(1, queue, found, np.empty(0), rows, mazes, cells)
+    CpuKernel(program, style)(1, queue, found, np.empty(0), rows.T.copy(), mazes, cells)
     assert found.tolist() == [11, 22, 33]
