@@ -59,8 +59,7 @@ def as_commands(name: str) -> list[str]:
         entries = {f"{key}.{inner}": part for inner, part in value.items()} if isinstance(value, dict) else {key: value}
         lines += [f"{path} = {json.dumps(part)}" for path, part in entries.items()]
     Path("spec.toml").write_text("\n".join(lines))
-    environment = os.environ | {"JAX_COMPILATION_CACHE_DIR": str(Path("cache").resolve())}
-    run = partial(subprocess.run, env=environment, capture_output=True, check=True)
+    run = partial(subprocess.run, capture_output=True, check=True)
     commands = ("sweep spec.toml --out cold", "sweep spec.toml --out warm", "report warm")
     return [
         f"{timed(partial(run, [Path(sys.executable).with_name('lrl'), *each.split()]))[0]:.1f}" for each in commands
@@ -82,12 +81,10 @@ def main() -> None:
     print("| Feature |", " | ".join(headings), "|\n" + "|---" * (len(headings) + 1) + "|")
     for name in names:
         if any(part in name for part in given.only):
-            with (
-                tempfile.TemporaryDirectory() as folder,
-                contextlib.chdir(folder),
-                multiprocessing.get_context("spawn").Pool(1) as process,
-            ):
-                print(f"| {name} |", " | ".join(process.apply(measure, (name,))), "|", flush=True)
+            with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+                os.environ["XDG_CACHE_HOME"] = folder  # so that nothing has been compiled yet
+                with multiprocessing.get_context("spawn").Pool(1) as process:
+                    print(f"| {name} |", " | ".join(process.apply(measure, (name,))), "|", flush=True)
 
 
 if __name__ == "__main__":

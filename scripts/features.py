@@ -127,7 +127,7 @@ def analyses(n: int) -> dict[str, Callable[[], Callable[[], Any]]]:
         "time_to_threshold": on("curves", analysis.time_to_threshold, 0.5, 5),
         "choose_best": on("grid", analysis.choose_best, ["learning_rate", "epsilon"]),
         "plot_performance_matrix": on("life", lambda life: analysis.plot_performance_matrix(life.isel(transfer=0))),
-        "summary_table": on("grid", analysis.summary_table),
+        "summary_table": on("grid", analysis.summary_table, "learning_rate", "epsilon"),
         "plot_sensitivity": on("grid", analysis.plot_sensitivity, "learning_rate"),
         **{f"export {end}": on("curves", analysis.export, f"runs.{end}") for end in ("csv", "parquet")},
         **{f"report, {name}": on(name, analysis.sweep_report, "report.html") for name in inputs},

@@ -47,8 +47,8 @@ class Trial(NamedTuple):
 TRIALS = {
     "trace": Trial([0.06, 0.125, 0.25, 0.5, 1, 2], 1600, {}),
     "q_learning": Trial([0.2, 0.35, 0.5, 0.7, 1], 800, {}),
-    "reinforce": Trial([0.01, 0.02, 0.04], 32, {"stop_when_learned": False}),
-    "ppo": Trial([0.002, 0.004, 0.008], 32, {}),
+    "reinforce": Trial([0.01, 0.02, 0.04], 80, {"stop_when_learned": False}),
+    "ppo": Trial([0.002, 0.004, 0.008], 80, {}),
 }
 
 

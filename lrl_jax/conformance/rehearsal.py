@@ -104,6 +104,7 @@ def _rehearse_method(policy: Policy, method: Method, maze: Maze | None, nudge: A
             weights=draw(key, 0),
             initial_weights=draw(key, 1),
             learned=task % 4 != 0,
+            goals=task,
             failures=task % 7,
             steps=100 + task * 7919 % 5000,
             key=key,

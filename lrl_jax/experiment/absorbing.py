@@ -72,8 +72,8 @@ class Absorbing:
 def outcome_of(
     counts: Counts, final: Weights, initial: Weights, key: Key, policy: Policy, maze: Maze | None
 ) -> Outcome:
-    failures = counts.total_episodes - counts.goals
-    return Outcome(final, initial, counts.learned, counts.total_steps, key, policy, maze, failures=failures)
+    endings = {"goals": counts.goals, "failures": counts.total_episodes - counts.goals}
+    return Outcome(final, initial, counts.learned, counts.total_steps, key, policy, maze, **endings)
 
 
 def prior_of(shape: tuple[int, ...], method: Method, memory: Memory) -> Prior:

@@ -23,7 +23,7 @@ from lrl_jax.mazes.maze import Maze, State, Transition, step
 MAX_STEPS = 2**31 - 1024
 """A run counts its steps in 32 bits."""
 
-SINGLE_NUMBERS = "softening", "baseline"
+SINGLE_NUMBERS = "softening", "baseline", "cooling"
 """The parts of a prior that belong to no weight."""
 
 _ACTING_STREAM = 2
@@ -43,6 +43,8 @@ class Prior(NamedTuple):
     """Logits are scaled by min(1, √(softening ÷ steps in this episode)), which frees a trapped agent."""
     baseline: Tree = None
     """The return that the agent expects at first. A running mean that begins there is taken from its returns."""
+    cooling: Tree = None
+    """Episodes over which a bonus for entropy fades away, and the step size falls by half."""
 
     def sharpness(self, steps: Array) -> int | Array:
         """The factor on the logits after `steps` steps of an episode."""

@@ -30,6 +30,7 @@ from lrl_jax.learners.runs import Episode, Run, Score, Tally
 from lrl_jax.mazes.maze import Maze, State, Transition
 
 _BASELINE_RATE = 0.05
+_LEAST_BONUS, _BONUS_PER_RETURN = 0.02, 0.3  # for entropy, before any cooling. A larger one would drown small returns
 _RENEWING_STREAM = 3  # after those of the steps, the starts and acting
 _STEPS_PER_CELL = 4  # the length of an episode in a maze that sets no limit
 
@@ -67,7 +68,7 @@ class Reinforce(NetworkLearner):
     name = "reinforce"
     limit_unit = "episodes"
     criteria = ("max_episodes", "successes", "window")
-    prior_parts = (*NetworkLearner.prior_parts, "baseline")
+    prior_parts = (*NetworkLearner.prior_parts, "baseline", "cooling")
     output_parts = OUTPUT_PARTS
     randomness = "uniform"
 
@@ -110,7 +111,7 @@ class Reinforce(NetworkLearner):
 
     def begin(self, maze: Maze, prior: Prior, key: Key) -> Run:
         run = super().begin(maze, prior, key)
-        if maze.rewards.only_at_the_end and not self._has_baseline(prior) and is_zero(self.entropy_bonus):
+        if maze.rewards.only_at_the_end and not self._has_baseline(prior) and not self._has_bonus(prior):
             return run
         credit = run.agent.credit._replace(ascent=optax.tree.zeros_like(run.agent.weights))
         return run._replace(agent=run.agent._replace(credit=credit))
@@ -145,17 +146,18 @@ class Reinforce(NetworkLearner):
         sharpness = agent.prior.sharpness(state.steps)
         action, error = draw_move(sharpness * logits, uniform)
         extras = -agent.baseline * error if self._has_baseline(agent.prior) else None
-        if not is_zero(self.entropy_bonus):
+        if self._has_bonus(agent.prior):
             chances = (jnp.arange(policy.moves) == action) - error
             surprise = jax.scipy.special.entr(chances)
-            extras = self.entropy_bonus * (surprise - chances * surprise.sum()) - agent.baseline * error
+            extras = self._bonus(agent) * (surprise - chances * surprise.sum()) - agent.baseline * error
         return Choice(action, position, hidden, sharpness * error, None if extras is None else sharpness * extras)
 
     def update(self, agent: NetworkAgent, transition: Transition, choice: None = None) -> NetworkAgent:
         """One step of Adam at the end of an episode, whose choices `play` has gathered in the credit."""
         steps = transition.state.steps
         gradient = agent.credit.scaled_ascent(-1 / steps, transition.reward)
-        weights, moments = adam_step(agent.weights, agent.moments, gradient, self.learning_rate, agent.prior)
+        rate = self.learning_rate if agent.prior.cooling is None else self.learning_rate * (1 + _heat(agent)) / 2
+        weights, moments = adam_step(agent.weights, agent.moments, gradient, rate, agent.prior)
         if self._has_baseline(agent.prior):
             error = agent.credit.returns / steps - agent.baseline
             agent = agent._replace(baseline=agent.baseline + _BASELINE_RATE * error)
@@ -163,6 +165,16 @@ class Reinforce(NetworkLearner):
 
     def _has_baseline(self, prior: Prior) -> bool:
         return self.baseline or prior.baseline is not None
+
+    def _has_bonus(self, prior: Prior) -> bool:
+        return not is_zero(self.entropy_bonus) or prior.cooling is not None
+
+    def _bonus(self, agent: NetworkAgent) -> float | Array:
+        """The weight c of the policy's entropy."""
+        if agent.prior.cooling is None:
+            return self.entropy_bonus
+        fading = _heat(agent) ** 2 * (_LEAST_BONUS + _BONUS_PER_RETURN * jnp.maximum(agent.baseline, 0))
+        return fading if is_zero(self.entropy_bonus) else fading + self.entropy_bonus
 
     def _judge(self, agent: NetworkAgent, tally: Tally, episode: Episode) -> NetworkAgent:
         recent = agent.recent << (episode.steps > 0).astype(jnp.uint32) | (episode.par > 0).astype(jnp.uint32)
@@ -186,6 +198,11 @@ class Reinforce(NetworkLearner):
 
     def most_steps(self, area: int, step_limit: int) -> int:
         return self.max_episodes * (step_limit or _STEPS_PER_CELL * area)
+
+
+def _heat(agent: NetworkAgent) -> Array:
+    """From 1 down to 0, as the episodes of the prior's `cooling` pass."""
+    return jnp.maximum(1 - optax.tree.get(agent.moments, "count") / agent.prior.cooling, 0)
 
 
 def _activity_after(before: Activity, steps: Round, earlier_steps: Array) -> Activity:

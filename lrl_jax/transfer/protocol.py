@@ -38,6 +38,8 @@ class Outcome:
     key: Key
     """A raw JAX key of this seed and task, for the method's own use."""
     policy: Policy = dataclasses.field(metadata={"static": True})
+    goals: Int32[Array, ""] | int = dataclasses.field(default=0, kw_only=True)
+    """Episodes that ended at a goal."""
     failures: Int32[Array, ""] | int = dataclasses.field(default=0, kw_only=True)
     """Episodes that ended in a pit or at a limit."""
     maze: Maze | None = None

@@ -15,6 +15,7 @@ from lrl_jax.transfer.distillation import distil
 from lrl_jax.transfer.protocol import Method, Outcome
 
 _SOFTENING = "Steps of an episode after which the policy softens, if the learner's can; 0 is never."
+_FEW_STEPS, _BOLDEST = 14, 1.5  # for each goal, and the greatest factor on the speed
 
 
 class Distilled(NamedTuple):
@@ -27,12 +28,19 @@ class Distilled(NamedTuple):
 class QuickChain(Method):
     """A chain distilled on all states into a fresh net, whose hidden layer then learns fast and its readout slowly."""
 
-    revision = 2
+    revision = 3
     needs = ("maze",)
 
     speed: float = setting(10.0, "The factor on the learning rate.", target_only=True, gt=0)
-    readout_share: float = setting(0.3, "The output layer's share of that factor.", target_only=True, ge=0)
-    softening: float = setting(5.0, _SOFTENING, target_only=True, optional=True, ge=0)
+    readout_share: float = setting(0.2, "The output layer's share of that factor.", target_only=True, ge=0)
+    softening: float = setting(13.0, _SOFTENING, target_only=True, optional=True, ge=0)
+    cooling: float = setting(
+        400.0,
+        "Episodes over which a bonus for entropy fades, if the learner's can; 0 is no bonus.",
+        target_only=True,
+        optional=True,
+        ge=0,
+    )
     recency: float = setting(0.25, "The least share that the newest task has in the chain.", ge=0, le=1)
     distil_steps: int = setting(120, "Distillation steps for each link.", traced=True, ge=1, le=10**7)
     distil_rate: float = setting(0.01, "Adam's step size in distillation.", gt=0)
@@ -43,7 +51,7 @@ class QuickChain(Method):
     def suit(self, learner: Learner) -> Method:
         if not learner.output_parts:
             raise self.refuse(learner, "it sets the rates of a network's layers")
-        return _within(learner, self, baseline=False, softening=0.0)
+        return _within(learner, self, baseline=False, softening=0.0, cooling=0.0)
 
     def unread(self, usage: Usage) -> Unread:
         yield from super().unread(usage)
@@ -65,7 +73,8 @@ class QuickChain(Method):
     def prior(self, memory: Distilled) -> Prior:
         rate = self.speed * (1 + (self.readout_share - 1) * memory.in_readout)
         baseline = 0.0 if self.baseline else None
-        return Prior(memory.weights, rate, softening=_unless_zero(self.softening), baseline=baseline)
+        softening, cooling = _unless_zero(self.softening), _unless_zero(self.cooling)
+        return Prior(memory.weights, rate, softening=softening, baseline=baseline, cooling=cooling)
 
 
 class Start(NamedTuple):
@@ -73,16 +82,18 @@ class Start(NamedTuple):
     fresh: Weights
     """Where the first task began."""
     usual_steps: Array
+    usual_goals: Array
     tasks: Array
 
 
 class WaryReptile(Method):
     """`reptile` at a high rate. A task that went far worse than usual sends it back to where its first task began."""
 
+    revision = 2
     sequential = True
 
     meta_rate: float = setting(0.3, "The share of the way to move.", gt=0, le=1)
-    speed: float = setting(4.5, "The factor on the learning rate.", gt=0)
+    speed: float = setting(4.5, "The factor on the learning rate. It rises by up to half where goals come often.", gt=0)
     softening: float = setting(8.0, _SOFTENING, optional=True, ge=0)
     patience: float = setting(2.0, "How many times the usual steps a task may take.", gt=0)
 
@@ -90,16 +101,19 @@ class WaryReptile(Method):
         return _within(learner, self, softening=0.0)
 
     def init(self, weights: Weights) -> Start:
-        return Start(weights, weights, jnp.float32(0), jnp.int32(0))
+        return Start(weights, weights, jnp.float32(0), jnp.float32(0), jnp.int32(0))
 
     def absorb(self, memory: Start, outcome: Outcome) -> Start:
         went_badly = ~outcome.learned | (memory.tasks > 0) & (outcome.steps > self.patience * memory.usual_steps)
         moved = memory.weights + self.meta_rate * (outcome.weights - memory.weights)
-        usual = memory.usual_steps + (outcome.steps - memory.usual_steps) / (memory.tasks + 1)
-        return Start(jnp.where(went_badly, memory.fresh, moved), memory.fresh, usual, memory.tasks + 1)
+        steps = memory.usual_steps + (outcome.steps - memory.usual_steps) / (memory.tasks + 1)
+        goals = memory.usual_goals + (outcome.goals - memory.usual_goals) / (memory.tasks + 1)
+        return Start(jnp.where(went_badly, memory.fresh, moved), memory.fresh, steps, goals, memory.tasks + 1)
 
     def prior(self, memory: Start) -> Prior:
-        return Prior(memory.weights, self.speed, softening=_unless_zero(self.softening))
+        """Where goals come often, each update has more to go on, and can be larger."""
+        boldness = jnp.clip(_FEW_STEPS * memory.usual_goals / jnp.maximum(memory.usual_steps, 1), 1, _BOLDEST)
+        return Prior(memory.weights, boldness * self.speed, softening=_unless_zero(self.softening))
 
 
 def _within(learner: Learner, method: Method, **switched_off: object) -> Method:

@@ -24,13 +24,13 @@ def textbook(weights, seed, learner, family, prior):
 
     @jax.jit
     @jax.grad
-    def gradient(w, credit, visits):
+    def gradient(w, credit, visits, bonus):
         logs = log_policy(w)
         entropy = -(jnp.exp(logs) * logs).sum(1)
         anchoring = 0 if prior.anchor is None else (prior.stiffness * (w - prior.anchor) ** 2).sum() / 2
-        return anchoring - ((credit * logs).sum() + learner.entropy_bonus * visits @ entropy) / visits.sum()
+        return anchoring - ((credit * logs).sum() + bonus * visits @ entropy) / visits.sum()
 
-    adam, clock, baseline = optax.adam(learner.learning_rate), 0, 0.0
+    adam, clock, baseline = optax.adam(learner.learning_rate), 0, prior.baseline or 0.0
     moments = adam.init(weights)
     for episode in range(EPISODES):
         here, policy, path = divmod(maze.starts[int(starts[episode] * 35)], 8), np.exp(log_policy(weights)), []
@@ -46,9 +46,13 @@ def textbook(weights, seed, learner, family, prior):
             returns.append(reward + learner.discount * returns[-1])
             credit[position, action] += returns[-1] - baseline
             visits[position] += 1
-        baseline += 0.05 * (np.mean(returns[1:]) - baseline) * learner.baseline
-        change, moments = adam.update(gradient(weights, credit, visits), moments)
-        weights = weights + (1 if prior.rate is None else prior.rate) * change
+        bonus, rate = learner.entropy_bonus, 1 if prior.rate is None else prior.rate
+        if prior.cooling:
+            heat = max(1 - episode / prior.cooling, 0)
+            bonus, rate = bonus + heat**2 * (0.02 + 0.3 * max(baseline, 0)), rate * (1 + heat) / 2
+        baseline += 0.05 * (np.mean(returns[1:]) - baseline) * (learner.baseline or prior.baseline is not None)
+        change, moments = adam.update(gradient(weights, credit, visits, bonus), moments)
+        weights = weights + rate * change
     return clock, weights
 
 
@@ -60,6 +64,11 @@ class Anchored(Method):
         return Prior(rate=jnp.linspace(0, 2, 414), anchor=jnp.zeros(414), stiffness=0.01)
 
 
+class Cooling(Anchored):
+    def prior(self, memory):
+        return Prior(baseline=0.2, cooling=18.0)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("extras", "step_reward", "method"),
@@ -67,6 +76,7 @@ class Anchored(Method):
         ({}, 0.0, NoTransfer()),
         ({"baseline": True, "entropy_bonus": 0.05}, 0.0, Anchored()),
         ({"baseline": True}, -0.01, NoTransfer()),
+        ({"entropy_bonus": 0.01}, 0.0, Cooling()),
         ({"discount": 0.0}, 0.0, NoTransfer()),
     ],
 )

@@ -61,3 +61,21 @@ def test_q_learning_in_the_dyna_maze_follows_sutton_and_barto_s_curve_without_pl
     steps = lrl_jax.run(spec)["episode_steps"].values.astype(float)
     assert steps[:, 0].mean() == pytest.approx(868.7, abs=3 * steps[:, 0].std() / 4000**0.5)
     assert steps[:, 49].mean() == pytest.approx(18, abs=0.5)
+
+
+@pytest.mark.slow
+def test_a_warm_started_network_loses_its_plasticity_over_200_goals():
+    """An outside measurement left 38% of the first 25 tasks unlearned and 80% of the last, and the norm doubled."""
+    life = lrl_jax.run(
+        {
+            "seeds": 24,
+            "tasks": {"family": "moving_goal", "goal": "random"},
+            "learner": {"kind": "reinforce", "max_episodes": 400},
+            "transfer": {"method": "warm_start"},
+            "lifetime": {"length": 200},
+            "record": ["plasticity"],
+        }
+    )
+    first, last = (life.isel(task=tasks).mean() for tasks in (slice(25), slice(-25, None)))
+    np.testing.assert_allclose([first.censored, last.censored], [0.38, 0.8], atol=0.1)
+    assert last.weight_norm / first.weight_norm == pytest.approx(2, abs=0.3)

@@ -7,9 +7,9 @@ from lrl_jax.learners import Board, QLearning
 from lrl_jax.transfer import Homing, Outcome, SharpenedBias, WaryReptile
 
 
-def outcome(final, initial, *, learned=True, steps=100, failures=0, policy=None):
+def outcome(final, initial, *, learned=True, steps=100, policy=None, **endings):
     arrays = jnp.float32(final), jnp.float32(initial), jnp.bool(learned), jnp.int32(steps)
-    return Outcome(*arrays, jnp.zeros(2, jnp.uint32), policy, failures=failures)
+    return Outcome(*arrays, jnp.zeros(2, jnp.uint32), policy, **endings)
 
 
 def prior_after(method, *outcomes):
@@ -53,6 +53,12 @@ def test_homing_leans_toward_where_the_best_move_led():
 @pytest.mark.parametrize(("last", "expected"), [({"steps": 200}, 5.5), ({"steps": 201}, 1), ({"learned": False}, 1)])
 def test_a_task_that_goes_badly_sends_reptile_back(last, expected):
     assert prior_after(WaryReptile(meta_rate=0.5), outcome([5], [1]), outcome([8], [3], **last)).weights == expected
+
+
+@pytest.mark.parametrize(("goals", "expected"), [((0, 0), 2), ((5, 9), 2), ((8, 12), 2.8), ((40, 60), 3)])
+def test_reptile_is_bolder_where_goals_come_often(goals, expected):
+    prior = prior_after(WaryReptile(speed=2), *(outcome([5], [1], goals=count) for count in goals))
+    assert prior.rate == pytest.approx(expected)
 
 
 @pytest.mark.slow
