@@ -15,6 +15,7 @@ from lrl_jax.sweep import capacity, running
 JOBS: dict[str, dict[str, Any]] = {
     "none": {"seeds": 400_000, "transfer": {"method": "none"}},
     "both_biases": {"seeds": 40_000, "transfer": {"method": "both_biases"}},
+    "moving_goal": {"seeds": 400_000, "tasks": {"family": "moving_goal"}, "transfer": {"method": "none"}},
     "one life": {"seeds": 1, "transfer": {"method": "recommended"}, "lifetime": {"length": 10_000}},
     "1,000 lives": {"seeds": 1000, "transfer": {"method": "recommended"}, "lifetime": {"length": 400}},
     "1,000 lives with probes": {"seeds": 1000, "transfer": {"method": "both_biases"}, "lifetime": {"length": 200}},

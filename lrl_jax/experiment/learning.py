@@ -20,6 +20,7 @@ from lrl_jax.engine.playing import Playing, Recording, Results, Stream
 from lrl_jax.learners import Board, Learner, Policy, Prior
 from lrl_jax.learners.policies import Tree
 from lrl_jax.mazes import Family, Maze
+from lrl_jax.mazes.picking import Picked
 from lrl_jax.mazes.rules import rules_apart
 
 
@@ -41,11 +42,27 @@ class Tasks:
         bare, rules = rules_apart(self.mazes)
         self.rules = jax.tree.map(lambda rule: rule[:1], rules)
         """One row, since a family's rules are the same in every maze."""
-        self.bare_mazes, self.seed_pool = self.pool(bare), self.pool(self.seeds.astype(np.uint32))
+        self.seed_pool = self.pool(self.seeds.astype(np.uint32))
+        if isinstance(bare.cells, Picked):
+            distinct = jax.tree.map(lambda leaf: leaf.rows, bare)
+            self.bare_mazes: Pool = Pool(distinct, bare.cells.which.reshape(*self.shape, 1))
+        else:
+            self.bare_mazes = self.pool(bare)
 
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.seeds), len(self.numbers)
+
+    @property
+    def mean_shortest(self) -> NDArray[np.float32]:
+        """Over the starts, by seed and task."""
+        mazes, which = self.bare_mazes
+        shortest = np.asarray(mazes.shortest)
+        if shortest.shape[1] == 1:
+            means = shortest[:, 0].astype(np.float32)
+        else:
+            means = shortest.mean(1, np.float32, where=np.arange(shortest.shape[1]) < mazes.start_count[:, None])
+        return (means[which] if isinstance(self.mazes.cells, Picked) else means).reshape(self.shape)
 
     def pool(self, rows: Tree) -> Pool:
         """`rows` has one row, one for each seed, or one for each maze."""

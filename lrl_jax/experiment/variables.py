@@ -12,7 +12,6 @@ from lrl_jax.experiment.learning import Request, on_host
 from lrl_jax.experiment.plasticity import plasticity
 from lrl_jax.learners import Learner
 from lrl_jax.learners.runs import Episode
-from lrl_jax.mazes import Maze
 
 Variables = dict[str, tuple[tuple[str, ...], NDArray]]
 """Each variable's dimensions after `seed`, and its values."""
@@ -37,7 +36,7 @@ def run_variables(request: Request, results: Results, record: Collection[str]) -
         "non_finite": (_RUN, ~finite),
         "total_steps": (_RUN, counts.total_steps.astype(np.int64)),
         "total_episodes": (_RUN, counts.total_episodes),
-        "shortest_path": (("task",), _mean_shortest(mazes).reshape(shape)),
+        "shortest_path": (("task",), request.tasks.mean_shortest),
     }
     if "curves" in record or "ends" in record:
         log = jax.tree.map(lambda part: part[..., : request.learner.length], on_host(results.episodes, request.shape))
@@ -71,10 +70,3 @@ def with_readings(variables: Variables, readings: Mapping[str, NDArray], dim: st
 def performance(log: Episode) -> NDArray[np.float32]:
     """Shortest path ÷ steps; 0 for an episode that failed, and NaN for one that never ended."""
     return np.divide(log.par, log.steps, out=np.full(log.steps.shape, np.nan, np.float32), where=log.steps > 0)
-
-
-def _mean_shortest(mazes: Maze) -> NDArray[np.float32]:
-    shortest = np.asarray(mazes.shortest)
-    if shortest.shape[1] == 1:
-        return shortest.astype(np.float32)
-    return shortest.mean(1, np.float32, where=np.arange(shortest.shape[1]) < mazes.start_count[:, None])

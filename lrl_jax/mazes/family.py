@@ -50,12 +50,12 @@ class Family(Component, Rules):
 
     def mazes(self, seeds: ArrayLike, task: ArrayLike = 0, mapper: Mapper = map_at_once) -> Maze:
         """A batch: target task number `task` of each seed. The two broadcast together and are flattened."""
-        return self.imposed_on(self._targets(*_pairs(seeds, task), mapper))
+        return self._finished(self._targets(*_pairs(seeds, task), mapper), mapper)
 
     def source_mazes(self, seeds: ArrayLike, source: ArrayLike = 0, mapper: Mapper = map_at_once) -> Maze:
         """A batch: source task number `source` of each seed."""
         seeds, source = _pairs(seeds, source)
-        return self.imposed_on(self._sources(seeds, source + np.uint32(FIRST_SOURCE), mapper))
+        return self._finished(self._sources(seeds, source + np.uint32(FIRST_SOURCE), mapper), mapper)
 
     def maze(self, seed: int = 0, task: int = 0) -> Maze:
         """One target task."""
@@ -107,6 +107,10 @@ class Family(Component, Rules):
     def _sources(self, seeds: Numbers, tasks: Numbers, mapper: Mapper) -> Maze:
         """`tasks` count from `FIRST_SOURCE`."""
         return self._drawn(seeds, tasks, mapper)
+
+    def _finished(self, mazes: Maze, mapper: Mapper) -> Maze:
+        """Only an engine knows what to do with leaves that merely stand for arrays."""
+        return self.imposed_on(mazes[:] if mapper is map_at_once else mazes)
 
     def _drawn(self, seeds: Numbers, tasks: Numbers, mapper: Mapper) -> Maze:
         mazes = mapper(Drawing(), self.as_arrays(), (seeds, tasks, self._stages(tasks)))

@@ -15,6 +15,7 @@ from lrl_jax.mazes.family import Moves, Numbers, PreparedFamily
 from lrl_jax.mazes.layout import Layout, Position, parse_position
 from lrl_jax.mazes.maze import Cell, Maze
 from lrl_jax.mazes.packing import stack
+from lrl_jax.mazes.picking import picked
 from lrl_jax.mazes.schedule import Scheduled, is_letter
 
 
@@ -70,18 +71,25 @@ class MovingGoal(Scheduled, PreparedFamily):
         return ("1-1", f"1-{far}", f"{far}-{far}", f"{far}-1") if self.source_goals is None else self.source_goals
 
     def _targets(self, seeds: Numbers, tasks: Numbers, mapper: Mapper) -> Maze:
-        goals = np.array(list(map(self._scheduled, self.entries)) or [self._position("goal", self.goal)])
-        return self._rooms(seeds, self.drawn_as(tasks), goals[self.turns(tasks) % len(goals)])
+        goals = self._cells(list(map(self._scheduled, self.entries)) or [self._position("goal", self.goal)])
+        return self._rooms(seeds, self.drawn_as(tasks), goals[self.turns(tasks) if self.schedule else 0])
 
     def _sources(self, seeds: Numbers, tasks: Numbers, mapper: Mapper) -> Maze:
-        goals = np.array([self._position("source_goals", goal) for goal in self._source_goals])
+        goals = self._cells([self._position("source_goals", goal) for goal in self._source_goals])
         return self._rooms(seeds, tasks, goals[tasks - np.uint32(FIRST_SOURCE)])
 
     def _rooms(self, seeds: Numbers, tasks: Numbers, goals: NDArray[np.int64]) -> Maze:
-        drawn = 1 + (np.stack(uniforms(task_key(seeds, tasks, Purpose.MAZE), 0), 1) * (self.size - 2)).astype(int)
-        distinct, which = np.unique(np.where(goals == 0, drawn, goals) @ [self.size, 1], return_inverse=True)
-        rooms = stack([_room(self.size, divmod(int(goal), self.size), self.moves) for goal in distinct])
-        return rooms[which]
+        if not goals.all():
+            luck = uniforms(task_key(seeds, tasks, Purpose.MAZE), 0)
+            row, column = (1 + (uniform * (self.size - 2)).astype(int) for uniform in luck)
+            goals = np.where(goals == 0, row * self.size + column, goals)
+        return picked(
+            np.broadcast_to(goals, seeds.shape),
+            lambda distinct: stack([_room(self.size, divmod(goal, self.size), self.moves) for goal in distinct]),
+        )
+
+    def _cells(self, positions: list[Position]) -> NDArray[np.int64]:
+        return np.array(positions) @ [self.size, 1]
 
     def _scheduled(self, entry: str) -> Position:
         return self._position("schedule", "random" if is_letter(entry) else entry)

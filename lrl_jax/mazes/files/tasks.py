@@ -13,6 +13,7 @@ from lrl_jax.mazes.files.scenarios import Scenario
 from lrl_jax.mazes.layout import Layout
 from lrl_jax.mazes.maze import Cell, Maze
 from lrl_jax.mazes.packing import pad, stack
+from lrl_jax.mazes.picking import picked
 
 # Keyed by contents: each point of a sweep reads the files again, but need not solve them again.
 _solved = functools.lru_cache(maxsize=1024)(Layout.to_maze)
@@ -50,10 +51,13 @@ class FileTasks:
 
     def batch(self, numbers: NDArray[np.uint32]) -> Maze:
         """Padded to one shape whichever are asked for, so that every batch shares compiled code."""
-        distinct, which = np.unique(numbers % len(self.tasks), return_inverse=True)
         slots = max(len(task.starts) if isinstance(task, Maze) else 1 for task in self.tasks)
-        mazes = [task if isinstance(task := self.tasks[number], Maze) else task.to_maze() for number in distinct]
-        return pad(stack(mazes), self.shape, slots)[which]
+
+        def padded(distinct: list[int]) -> Maze:
+            mazes = [task if isinstance(task := self.tasks[number], Maze) else task.to_maze() for number in distinct]
+            return pad(stack(mazes), self.shape, slots)
+
+        return picked(numbers % len(self.tasks), padded)
 
 
 def map_of(drawn: Drawn) -> Layout:
