@@ -52,4 +52,5 @@ def check_method(method: Method, learner: Learner | None = None, family: Family 
         for name, part in prior._asdict().items():
             if part is not None:
                 require(method, np.isfinite(part).all(), f"the prior's {name} must be finite")
-                require(method, name in ("weights", "anchor") or (part >= 0).all(), f"its {name} must not be negative")
+                has_a_sign = name in ("weights", "anchor", "baseline")
+                require(method, has_a_sign or (part >= 0).all(), f"its {name} must not be negative")

@@ -202,7 +202,8 @@ class Reinforce(NetworkLearner):
 
 def _heat(agent: NetworkAgent) -> Array:
     """From 1 down to 0, as the episodes of the prior's `cooling` pass."""
-    return jnp.maximum(1 - optax.tree.get(agent.moments, "count") / agent.prior.cooling, 0)
+    episodes, cooling = optax.tree.get(agent.moments, "count"), agent.prior.cooling
+    return jnp.where(episodes < cooling, 1 - episodes / cooling, 0)
 
 
 def _activity_after(before: Activity, steps: Round, earlier_steps: Array) -> Activity:

@@ -18,6 +18,7 @@ from lrl_jax.experiment.one_transfer import transfer_once
 from lrl_jax.experiment.variables import Variables
 from lrl_jax.spec.spec import Options, Point
 from lrl_jax.sweep.placing import place
+from lrl_jax.sweep.store.origin import CodeMark
 
 
 class Order(NamedTuple):
@@ -30,6 +31,8 @@ class Order(NamedTuple):
     options: Options
     states: Sequence[NDArray[np.int32] | None]
     """For each point, the `state` in which the tasks before left its lives."""
+    marked: Sequence[tuple[CodeMark, Point]] = ()
+    """What the user's code computed for the caller, if a worker is to compute the chunk."""
 
 
 def compute(order: Order) -> xr.Dataset:

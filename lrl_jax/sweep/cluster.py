@@ -17,6 +17,7 @@ from lrl_jax.core.errors import InputError
 from lrl_jax.sweep.backlog import Backlog, Block, Piece
 from lrl_jax.sweep.capacity import Capacity, capacity_here
 from lrl_jax.sweep.chunks import Order, compute, release
+from lrl_jax.sweep.store.maker import rehearsed
 
 TIMEOUT_SECONDS = 10
 
@@ -124,15 +125,25 @@ class _Parcel:
 
     def __call__(self) -> tuple[xr.Dataset, float]:
         """A worker imports the user's code for itself, so it may have another copy, or an older one."""
+        for name in self._traced_otherwise() if release() == self.release else self._computing_otherwise():
+            raise InputError(f"A worker has other code for '{name}': update it, and restart it.")
+        began = time.perf_counter()
+        return compute(self.order), time.perf_counter() - began
+
+    def _traced_otherwise(self) -> Iterator[str]:
         digests: dict[tuple, str] = {}
-        for point in self.order.points.values() if release() == self.release else ():
+        for point in self.order.points.values():
             sent = point.tasks, point.learner, point.method
             if any(part.code_stamp for part in sent):
                 for part, here in zip(sent, stamped(point, digests), strict=False):
                     if part.code_stamp and here and here.code_stamp != part.code_stamp:
-                        raise InputError(f"A worker has other code for '{part.name}': update it, and restart it.")
-        began = time.perf_counter()
-        return compute(self.order), time.perf_counter() - began
+                        yield part.name
+
+    def _computing_otherwise(self) -> Iterator[str]:
+        """With other libraries or another kind of device, only outputs can be compared."""
+        for mark, point in self.order.marked:
+            if not mark.agrees_with(mark.model_copy(update=rehearsed(mark.section, stamped(point)))):
+                yield mark.name
 
 
 def _capacity_of_worker() -> Capacity:

@@ -116,7 +116,8 @@ def fill(
     def order_for(block: Block) -> Order:
         points = {ledger.identities[row]: maker.points[ledger.identities[row]] for row in block.rows}
         states = [ledger.states(row, block.columns) for row in block.rows]
-        return Order(points, spec.grid.seeds[block.columns], block.tasks, options, states)
+        marked = [] if client is None else maker.marked_points()
+        return Order(points, spec.grid.seeds[block.columns], block.tasks, options, states, marked)
 
     with contextlib.ExitStack() as stack:
         advance = progress if callable(progress) else stack.enter_context(progress_bar(total, shown=progress))

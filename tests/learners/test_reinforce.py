@@ -120,6 +120,16 @@ def test_a_priors_baseline_acts_as_the_learners_own(room_spec):
     assert (given.weights[1] != own.weights).any()
 
 
+@pytest.mark.slow
+def test_a_prior_may_expect_a_loss_and_be_cold_from_the_start(room_spec):
+    class Cold(Anchored):
+        def prior(self, memory):
+            return Prior(baseline=-0.5, cooling=0.0)
+
+    lrl_jax.check_method(Cold(), Reinforce(max_episodes=30, source_length=10), MovingGoal())
+    assert not lrl_jax.run(room_spec(transfer={"method": Cold})).non_finite.any()
+
+
 def test_fresh_networks_have_the_stated_weights_and_biases():
     policy = Reinforce().policy(MovingGoal().maze())
     layers = jax.vmap(lambda key: policy.split(policy.fresh(key)), 1)(task_key(np.arange(500), 0, Purpose.WEIGHTS))

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 
+import jax
 import pytest
 import xarray as xr
 
@@ -131,15 +132,20 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_result(maze_spec, tmp_path
 
 
 @pytest.mark.slow
-def test_a_worker_with_other_code_for_a_users_method_is_refused(maze_spec, tmp_path, monkeypatch):
+@pytest.mark.parametrize("on_another_device", [False, True])
+def test_a_worker_with_other_code_for_a_users_method_is_refused(maze_spec, tmp_path, monkeypatch, on_another_device):
     distributed = pytest.importorskip("distributed")
+    monkeypatch.delitem(sys.modules, "far", raising=False)
+    if on_another_device:
+        monkeypatch.setattr("lrl_jax.engine.devices.device_kind", lambda: "another")
     source = "from lrl_jax.transfer import WarmStart\nGAIN = 1\nclass Far(WarmStart):\n"
     (tmp_path / "far.py").write_text(source + "    def absorb(self, memory, outcome): return GAIN * outcome.weights")
     monkeypatch.syspath_prepend(tmp_path)
     module = importlib.import_module("far")
     spec = maze_spec(transfer={"method": module.Far})
     with distributed.LocalCluster(n_workers=1, **ON_LOOPBACK) as cluster, cluster.get_client() as client:
-        xr.testing.assert_identical(lrl_jax.run(spec, client=client), lrl_jax.run(spec))
+        here = lrl_jax.run(spec).assign_attrs(device=jax.devices()[0].device_kind)
+        xr.testing.assert_identical(lrl_jax.run(spec, client=client), here)
         module.GAIN = 2
         with pytest.raises(lrl_jax.InputError, match="A worker has other code for 'far'"):
             lrl_jax.run(spec, client=client)

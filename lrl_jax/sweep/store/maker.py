@@ -6,6 +6,7 @@ import functools
 import itertools
 import json
 from collections.abc import Collection, Iterable
+from typing import Any
 
 import numpy as np
 
@@ -64,6 +65,10 @@ class Maker:
             update={"revisions": revisions, "code": self._marks_at((mark.section, mark.point) for mark in stored.code)}
         ).joined(self._whole)
 
+    def marked_points(self) -> list[tuple[CodeMark, Point]]:
+        """What another process needs to tell whether it has the same code of the user's."""
+        return [(mark, self.points[mark.point]) for mark in self._own_marks]
+
     def defaults(self) -> dict[str, dict[str, dict]]:
         """Each variant's defaults, by section and name."""
 
@@ -104,33 +109,35 @@ class Maker:
                     self._marks[section, identity] = self._mark(section, identity, cell, point)
         return [self._marks[place] for place in cells if place in self._marks]
 
-    @standard_numerics()
     def _mark(self, section: str, identity: str, cell: Cell, point: Point) -> CodeMark:
-        rehearsal: Rehearsal | FamilyRehearsal
-        if section == "tasks":
-            rehearsal = FamilyRehearsal(point.tasks)
-        elif section == "learner":
-            rehearsal = Rehearsal.of_learner(point.learner, board_of(point.tasks))
-        else:
-            rehearsal = Rehearsal.of_method(point.method, policy_of(point.learner, point.tasks), point.tasks)
-        found = rehearsal.outputs()
-        outputs, rounding = ({name: np.float64(part).tolist() for name, part in each.items()} for each in found)
-        return CodeMark(
-            section=section,
-            name=cell[section][SELECTORS[section]],
-            point=identity,
-            declared=self._declared(section, cell, point),
-            release=release(),
-            trace=rehearsal.component.code_stamp or "",
-            outputs=outputs,
-            rounding=rounding,
-        )
+        name, declared = cell[section][SELECTORS[section]], self._declared(section, cell, point)
+        return CodeMark(section=section, name=name, point=identity, declared=declared, **rehearsed(section, point))
 
     def _declared(self, section: str, cell: Cell, point: Point) -> str:
         chosen = self.spec.parts(cell)[section]
         if section == "tasks":
             return json.dumps({"source_count": chosen.source_count, "margin": chosen.margin})
         return json.dumps(plain(_of_learner(chosen) if section == "learner" else _of_method(chosen, point)))
+
+
+@standard_numerics()
+def rehearsed(section: str, point: Point) -> dict[str, Any]:
+    """The parts of a `CodeMark` that come from running the code of a stamped point, in this process."""
+    rehearsal: Rehearsal | FamilyRehearsal
+    if section == "tasks":
+        rehearsal = FamilyRehearsal(point.tasks)
+    elif section == "learner":
+        rehearsal = Rehearsal.of_learner(point.learner, board_of(point.tasks))
+    else:
+        rehearsal = Rehearsal.of_method(point.method, policy_of(point.learner, point.tasks), point.tasks)
+    found = rehearsal.outputs()
+    outputs, rounding = ({name: np.float64(part).tolist() for name, part in each.items()} for each in found)
+    return {
+        "release": release(),
+        "trace": rehearsal.component.code_stamp or "",
+        "outputs": outputs,
+        "rounding": rounding,
+    }
 
 
 def _of_learner(learner: Learner) -> dict[str, object]:
