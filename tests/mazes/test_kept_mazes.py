@@ -299,3 +299,25 @@ def test_a_worker_needs_no_maze_files(write, tmp_path, monkeypatch, lifetime):
     monkeypatch.setattr(running, "compute", far_away)
     xr.testing.assert_equal(lrl_jax.run(spec), expected)
     assert (tmp_path / "computed").exists()
+
+
+@pytest.mark.parametrize("floor", " .")
+@pytest.mark.parametrize("heading", ["", "My second maze\n\n"])
+def test_a_space_after_each_cell_is_no_floor(floor, heading):
+    rows = [row.replace(".", floor) for row in ("#####", "#S..#", "###.#", "#G..#", "#####")]
+    spread = parse_layout(heading + "\r\n".join("  " + " ".join(row) + " " for row in rows))
+    assert spread.digest == parse_layout("\n".join(rows)).digest
+
+
+def test_a_missing_space_between_cells_is_refused_unless_spaces_are_floor():
+    drawn = "# # # #\n# S  G#\n# # # #"
+    with pytest.raises(InputError, match="line 2, column 6: other rows have a space after each cell"):
+        parse_layout(drawn)
+    assert parse_layout(drawn, "spaced").grid.shape == (3, 7)
+
+
+@pytest.mark.parametrize("drawn", ["#####\n#S.G#\n#####", "#####\n#S G#\n#####", "1,1,1\n4,0,2"])
+def test_a_legend_below_a_maze_is_skipped_and_a_second_maze_is_not(drawn):
+    assert parse_layout(drawn + "\n\nS = start, G = goal\n# is a wall").digest == parse_layout(drawn).digest
+    with pytest.raises(InputError):
+        parse_layout(drawn + "\n\n" + drawn.replace("G", "Q"))

@@ -68,7 +68,9 @@ class MazeFiles(Scheduled, PreparedFamily):
         sources = {label: self._with_missing_ends(each) for label, each in self._read("sources").items()}
         customs = {map_of(each).moves: each.name for each in (*targets.values(), *sources.values())}
         if self.moves is None and len(customs) > 1:
-            raise InputError(f"{customs[4]} is made for 4 moves and {customs[8]} for 8: set moves.")
+            raise InputError(
+                f"{customs[4]} is made for 4 moves and {customs[8]} for 8: set moves, under [tasks], to one of them."
+            )
         rules = {key: value for key in ("moves", "corner_cutting") if (value := getattr(self, key)) is not None}
         object.__setattr__(self, "_contents", (FileTasks.of(targets, rules), FileTasks.of(sources, rules)))
 

@@ -8,14 +8,14 @@ from typing import Literal
 import numpy as np
 
 from lrl_jax.core.errors import InputError, suggest
-from lrl_jax.mazes.files.alphabets import ALPHABETS, D4RL, MOVINGAI, Alphabet, as_codes, with_customary_ends
-from lrl_jax.mazes.files.headings import below_heading, is_a_document, is_heading, is_only_prose
+from lrl_jax.mazes.files.alphabets import ALPHABETS, D4RL, MOVINGAI, PLAIN, Alphabet, as_codes, with_customary_ends
+from lrl_jax.mazes.files.headings import above_footer, below_heading, is_a_document, is_heading, is_only_prose
 from lrl_jax.mazes.files.lists import lists_in
 from lrl_jax.mazes.files.micromouse import from_first_posts, read_micromouse
 from lrl_jax.mazes.files.minigrid import is_minigrid_encoding, read_minigrid, refuse_minigrid_codes
 from lrl_jax.mazes.files.movingai import from_header, read_movingai
 from lrl_jax.mazes.files.tables import as_mark, table_in
-from lrl_jax.mazes.files.text import ListRows, Rows
+from lrl_jax.mazes.files.text import ListRows, Rows, TableRows
 from lrl_jax.mazes.files.trouble import READABLE, NoMazeError
 from lrl_jax.mazes.layout import Layout
 
@@ -35,6 +35,8 @@ Format = Literal[
 ]
 FORMATS: tuple[str, ...] = typing.get_args(Format)
 
+_SPREAD = re.compile(r"\S( \S){2,}")
+
 
 def parse_layout(text: str, format: str | None = None, name: str = "maze") -> Layout:
     """The maze drawn in `text`. Without a `format`, the text must mean the same in every format that fits it."""
@@ -47,9 +49,10 @@ def parse_layout(text: str, format: str | None = None, name: str = "maze") -> La
     no_maze = NoMazeError(f"{name} holds no maze. {READABLE}")
     if is_a_document(rows):
         raise no_maze
+    rows = above_footer(rows)
     if (lists := lists_in(rows)) is not None:
         return layout_from_lists(lists, format, name)
-    if cells := table_in(rows) or _between_backslashes(rows):
+    if cells := table_in(rows) or _between_backslashes(rows) or (format != "spaced" and _between_spaces(rows)):
         return _read([(alphabet, cells) for alphabet in _alphabets(format, name)], name, format)
     if is_only_prose(rows):
         raise no_maze
@@ -126,6 +129,22 @@ def _between_backslashes(rows: Rows) -> ListRows | None:
     if not re.match(r"#[^\\]{2,}\\+#", line) or not is_heading(rows.lines[:-1], D4RL):
         return None
     return ListRows(re.split(r"\\+", line.rstrip("\\")), rows.name)
+
+
+def _between_spaces(rows: Rows) -> TableRows | None:
+    """A drawing typed with a space after each cell, so that it looks square. Its first and last rows show that."""
+    last = rows.lines[-1].strip()
+    full = [
+        row for row, line in enumerate(rows.lines) if _SPREAD.fullmatch(line.strip()) and len(line.strip()) == len(last)
+    ]
+    if len(full) < 2 or full[-1] != len(rows.lines) - 1 or not is_heading(rows.lines[: full[0]], PLAIN):
+        return None
+    drawn = rows.below(full[0])
+    for row, line in enumerate(drawn.lines):
+        if stray := re.match(r"(. )*.\S", line):
+            cause = "other rows have a space after each cell, and this one lacks it. If each space is floor, give the "
+            raise drawn.error(row, stray.end() - 1, cause + "format 'spaced'.")
+    return TableRows([line and line.ljust(len(last))[::2] for line in drawn.lines], rows.name, drawn.first_line)
 
 
 def _as_encoding(lists: list, name: str) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Telling a title or a comment from the first row of a drawing, which must be refused if it has a typo."""
 
+import dataclasses
 import itertools
 import re
 
@@ -16,6 +17,14 @@ def below_heading(rows: Rows, alphabet: Alphabet) -> Rows | None:
         elif line and (line.strip() != "#" or width == 1):
             return rows.below(row if count else 0)
     return None
+
+
+def above_footer(rows: Rows) -> Rows:
+    """The rows without a legend or a remark that stands below them, after a blank line."""
+    above, _, footer = "\n".join(rows.lines).rpartition("\n\n")
+    kept = above.rstrip("\n").split("\n")
+    has_words = re.search(r"[^\W\d_]{3}", footer) and all(map(_is_prose, footer.split("\n")))
+    return dataclasses.replace(rows, lines=kept) if above and has_words and not _is_prose(kept[-1]) else rows
 
 
 def is_heading(lines: list[str], alphabet: Alphabet) -> bool:
