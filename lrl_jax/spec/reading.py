@@ -21,6 +21,7 @@ from lrl_jax.transfer import METHODS
 SpecLike = Spec | Mapping[str, Any] | str | Path
 
 _HOW_TO_ADD = "Your own comes in through `lrl sweep --components FILE.py` (or --methods), or in Python as its class."
+_SYMBOLS = {"lr": "learning_rate", "gamma": "discount", "γ": "discount"}
 
 
 def read_spec(
@@ -183,5 +184,7 @@ def _unknown(key: str, where: str, known: list[str], advice: str = "") -> InputE
         homes = {"the top level, above the first table"}
     if key in ("alpha", "α"):
         return InputError(f"Unknown key '{key}' {where}. The papers' α are learning_rate and chain_ratio.")
+    if not advice and _SYMBOLS.get(key) in known:
+        advice = f"Did you mean '{_SYMBOLS[key]}'?"
     advice = advice or (f"It belongs in {homes.pop()}." if homes else suggest(key, known))
     return InputError(f"Unknown key '{key}' {where}. {advice}")

@@ -15,7 +15,7 @@ from lrl_jax.transfer.distillation import distil
 from lrl_jax.transfer.protocol import Method, Outcome
 
 _SOFTENING = "Steps of an episode after which the policy softens, if the learner's can; 0 is never."
-_FEW_STEPS, _BOLDEST = 14, 1.5  # for each goal, and the greatest factor on the speed
+_FEW_STEPS, _BOLDEST = 14, 2  # for each goal, and the greatest factor on the speed
 
 
 class Distilled(NamedTuple):
@@ -93,7 +93,7 @@ class WaryReptile(Method):
     sequential = True
 
     meta_rate: float = setting(0.3, "The share of the way to move.", gt=0, le=1)
-    speed: float = setting(4.5, "The factor on the learning rate. It rises by up to half where goals come often.", gt=0)
+    speed: float = setting(4.5, "The factor on the learning rate. It may double where goals come often.", gt=0)
     softening: float = setting(8.0, _SOFTENING, optional=True, ge=0)
     patience: float = setting(2.0, "How many times the usual steps a task may take.", gt=0)
 
@@ -112,7 +112,8 @@ class WaryReptile(Method):
 
     def prior(self, memory: Start) -> Prior:
         """Where goals come often, each update has more to go on, and can be larger."""
-        boldness = jnp.clip(_FEW_STEPS * memory.usual_goals / jnp.maximum(memory.usual_steps, 1), 1, _BOLDEST)
+        often = _FEW_STEPS * memory.usual_goals / jnp.maximum(memory.usual_steps, 1)
+        boldness = jnp.clip(often**2, 1, _BOLDEST)
         return Prior(memory.weights, boldness * self.speed, softening=_unless_zero(self.softening))
 
 

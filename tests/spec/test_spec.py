@@ -32,6 +32,7 @@ epsilon = [1, 4]
         ({"seeds": 2.5}, "seeds = 2.5"),
         ({"seeds": 10**30}, "seeds should hold from 1"),
         ({"seed": 3}, "Unknown key 'seed'.*Did you mean 'seeds'"),
+        ({"learner": {"gamma": 0.5}}, "Did you mean 'discount'"),
         ({"learner": {"learning_rat": 1}}, "'learning_rat' in .learner.. Did you mean 'learning_rate'"),
         ({"learner": {"epsilon": 1}}, "It belongs in .transfer."),
         ({"learner": {"hidden": 4}}, "with kind reinforce"),

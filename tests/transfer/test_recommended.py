@@ -55,7 +55,7 @@ def test_a_task_that_goes_badly_sends_reptile_back(last, expected):
     assert prior_after(WaryReptile(meta_rate=0.5), outcome([5], [1]), outcome([8], [3], **last)).weights == expected
 
 
-@pytest.mark.parametrize(("goals", "expected"), [((0, 0), 2), ((5, 9), 2), ((8, 12), 2.8), ((40, 60), 3)])
+@pytest.mark.parametrize(("goals", "expected"), [((0, 0), 2), ((5, 9), 2), ((8, 12), 3.92), ((40, 60), 4)])
 def test_reptile_is_bolder_where_goals_come_often(goals, expected):
     prior = prior_after(WaryReptile(speed=2), *(outcome([5], [1], goals=count) for count in goals))
     assert prior.rate == pytest.approx(expected)
