@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import xarray as xr
 
@@ -24,7 +25,7 @@ def short_number(value: float) -> str:
     for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
         if abs(value) >= size:
             return f"{value / size:g}{suffix}"
-    return f"{value:.1f}" if 1 <= abs(value) < 10 else re.sub(r"^(-?)0\.", r"\1.", f"{value:g}")
+    return re.sub(r"^(-?)0\.", r"\1.", f"{value:#.2g}") if 0 < abs(value) < 10 else f"{value:g}"
 
 
 def percent(share: float) -> str:
@@ -53,6 +54,22 @@ def listed(names: list[str]) -> str:
 
 def label(value: object) -> str:
     return f"{value:.4g}" if isinstance(value, float) and not value.is_integer() else str(value).removesuffix(".0")
+
+
+def rounded(values: list[Any]) -> list[Any]:
+    """An axis's values for its labels. Computed ones, such as 0.06781, lose the digits that their spacing can spare."""
+    if len(set(values)) < 2 or not all(isinstance(value, float) and math.isfinite(value) for value in values):
+        return values
+    if all(math.isclose(_to_digits(value, 3), value, rel_tol=1e-6) for value in values):
+        return values
+    slack = {value: min(abs(value - other) for other in values if other != value) / 20 for value in values}
+    digits = next((n for n in (2, 3) if all(abs(_to_digits(value, n) - value) <= slack[value] for value in values)), 4)
+    return [_to_digits(value, digits) for value in values]
+
+
+def _to_digits(value: float, digits: int) -> float:
+    """A whole part is kept in full."""
+    return float(f"{value:.{max(digits, len(str(int(abs(value)))))}g}")
 
 
 def setting(point: xr.Dataset, axes: Iterable[str]) -> str:

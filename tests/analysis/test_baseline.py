@@ -119,10 +119,9 @@ def test_a_sensitivity_plot_gives_its_baseline_a_colour_and_one_legend(grid, ax)
     np.testing.assert_array_equal([line.get_ydata() for line in lines], later[1])
     assert set(level.get_ydata()) == {later[0, 1, 0].item()} and ax.get_ylim()[1] > later[0, 1, 0]
     assert len({line.get_color() for line in ax.lines}) == 4
-    assert [text.get_text() for text in ax.get_legend().texts][2:] == [
-        "learning_rate 1",
-        "none, tuned to learning_rate 0.1",
-    ]
+    assert [text.get_text() for text in ax.get_legend().texts][2:] == ["1", "none, tuned to learning_rate 0.1"]
+    assert (ax.get_legend().get_title().get_text(), lines[2].get_label()) == ("learning_rate", "learning_rate 1")
+    assert level.get_zorder() > max(line.get_zorder() for line in lines)
 
 
 def test_a_baseline_follows_an_axis_that_changes_the_problem(make_result, ax):

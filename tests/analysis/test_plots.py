@@ -4,9 +4,11 @@ import sys
 import numpy as np
 import pytest
 from matplotlib import pyplot
+from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
 from lrl_jax import analysis
+from lrl_jax.analysis import labels
 from lrl_jax.core.errors import InputError
 
 BY_METHOD = [analysis.plot_comparison, analysis.plot_learning_curves, analysis.plot_survival, analysis.plot_lifetime]
@@ -177,3 +179,75 @@ def test_a_heat_map_can_be_restyled(make_result):
 def test_values_are_ticks_unless_they_crowd(make_result, ax, values, labelled):
     analysis.plot_sensitivity(make_result(4, epsilon=values), "epsilon", ax=ax)
     assert (ax.get_xticks().tolist() == values) == labelled
+
+
+def test_crowded_values_are_all_ticked_and_some_labelled(make_result):
+    values = [2.0**power for power in range(-3, 6)]
+    ax = analysis.plot_sensitivity(make_result(4, epsilon=values), "epsilon", ax=Figure((2.5, 2)).add_subplot())
+    assert (ax.get_xticks().tolist(), ax.get_xticks(minor=True).tolist()) == (values[::2], values[1::2])
+
+
+@pytest.mark.parametrize(
+    ("values", "shown"),
+    [
+        ([0.03, 0.06781, 0.1533], [0.03, 0.068, 0.15]),
+        ([0.0625, 0.125, 0.25], [0.0625, 0.125, 0.25]),
+        ([0.9, 0.999, 0.9999], [0.9, 0.999, 0.9999]),
+        ([31.62, 316.2, 3162.3], [32, 316, 3162]),
+        ([0.06781], [0.06781]),
+    ],
+)
+def test_computed_values_are_rounded_as_their_spacing_allows(values, shown):
+    assert labels.rounded(values) == shown
+
+
+def test_short_numbers_keep_both_digits():
+    assert list(map(labels.short_number, [0.8, 0.77, -0.05, 0, 1, 9.97])) == [".80", ".77", "-.050", "0", "1.0", "10"]
+
+
+@pytest.mark.parametrize(("factor", "wide"), [(2, False), (6, True)])
+def test_a_wide_span_gets_a_log_scale(make_result, ax, factor, wide):
+    result = make_result(4, learning_rate=[1, 2], epsilon=[1, 2], limit=10**6)
+    result["steps"][:] = 100
+    result["steps"][0, 0] *= factor
+    assert isinstance(analysis.plot_heat_map(result, ax=ax).images[0].norm, LogNorm) == wide
+    assert (analysis.plot_sensitivity(result, "epsilon", ax=Figure().add_subplot()).get_yscale() == "log") == wide
+
+
+def names_in(ax):
+    return [text.get_text() for text in (ax.get_legend().texts if ax.get_legend() else ax.get_yticklabels())]
+
+
+@pytest.mark.parametrize("plot", BY_METHOD)
+def test_the_only_axis_stands_in_for_the_methods(make_result, ax, plot):
+    plot(make_result(8, kind=["double_q", "ppo"], within={"task": 2}, curves=3, limit=10**6), ax=ax)
+    assert names_in(ax) == ["double_q", "ppo"]
+    assert not any("kind" in line.get_label() for line in ax.lines)
+
+
+def test_a_comparison_needs_an_axis(make_result):
+    with pytest.raises(InputError, match="no axis of settings"):
+        analysis.plot_comparison(make_result())
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("plot", BY_METHOD)
+@pytest.mark.parametrize("stacked", [False, True])
+def test_several_axes_give_a_line_for_each_combination(make_result, ax, plot, stacked):
+    axes = {"transfer": ["none", "vpc"], "remedy": ["none", "redo"]}
+    result = make_result(8, within={"task": 44}, curves=3, limit=10**6, **axes)
+    plot(result.stack(both=list(axes)), ax=ax) if stacked else plot(result, by=list(axes), ax=ax)
+    assert names_in(ax) == ["none, none", "none, redo", "vpc, none", "vpc, redo"]
+
+
+def test_a_combination_has_its_first_settings_colour_and_its_own_runs(make_result, ax):
+    result = make_result(8, transfer=["none", "vpc"], epsilon=[4, 1], within={"task": 3}, limit=10**6)
+    analysis.plot_lifetime(result, by=["epsilon", "transfer"], ax=ax)
+    medians = result.steps.median("seed").sortby("epsilon").transpose("epsilon", "transfer", "task")
+    np.testing.assert_array_equal([line.get_ydata() for line in ax.lines], medians.values.reshape(4, 3))
+    assert [line.get_linestyle() for line in ax.lines] == ["-", "--"] * 2
+    assert ax.lines[0].get_color() == ax.lines[1].get_color() != ax.lines[2].get_color()
+    assert ax.lines[1].get_label() == "epsilon 1, vpc"
+    for by, message in [(["transfer", "epsilo"], "no axis 'epsilo'"), (["transfer", "task"], "already on the plot")]:
+        with pytest.raises(InputError, match=message):
+            analysis.plot_lifetime(result, by=by)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
-from matplotlib import rcParams
+from matplotlib import rc_context, rcParams
 from matplotlib.backend_bases import RendererBase
 from matplotlib.collections import PolyCollection
 from matplotlib.image import AxesImage
@@ -33,7 +33,7 @@ def write_in_cell(image: AxesImage, row: int, column: int, text: str, scale: flo
     """Text that stands out from the cell's colour and any hatching, `scale` times the size of other text."""
     red, green, blue, opacity = image.to_rgba(np.ma.asarray(image.get_array())[row : row + 1, column])[0]
     colour = "white" if opacity and 0.3 * red + 0.59 * green + 0.11 * blue < 0.55 else "black"
-    backing = {"color": (red, green, blue), "alpha": 0.9, "pad": 0, "lw": 0} if hatched else None
+    backing = {"color": (red, green, blue), "pad": 1, "lw": 0} if hatched else None
     size = scale * rcParams["font.size"]
     image.axes.add_artist(
         _CellText(
@@ -54,7 +54,8 @@ def write_in_cell(image: AxesImage, row: int, column: int, text: str, scale: flo
 def hatch(image: AxesImage, where: np.ndarray) -> None:
     if where.any():
         corners = np.argwhere(where)[:, None, ::-1] + np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
-        cells = PolyCollection(list(corners), facecolors="none", edgecolors="0.45", linewidths=0.5, hatch="////")
+        with rc_context({"hatch.linewidth": 0.4}):
+            cells = PolyCollection(list(corners), facecolors="none", edgecolors="0.4", linewidths=0.3, hatch="/////")
         image.axes.add_collection(cells, autolim=False)
 
 

@@ -1,14 +1,19 @@
-"""Plots of results as points and lines. Each draws on `ax`, or on a new figure, and returns the axes."""
+"""Plots of results as points and lines. Each draws on `ax`, or on a new figure, and returns the axes.
+
+`by` is an axis, or a list of axes whose every combination is drawn. It is `transfer` by default, or else the one axis
+that has several values.
+"""
 
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from lrl_jax.analysis import labels, results, selection
 from lrl_jax.analysis.curves import complete_curve, unplayed
 from lrl_jax.analysis.metrics import END_OF_TASK
-from lrl_jax.analysis.plots import drawing, keys, room, ticks
+from lrl_jax.analysis.plots import drawing, keys, lines, room, ticks
 from lrl_jax.analysis.plots.drawing import literal
 from lrl_jax.analysis.results import Names
 from lrl_jax.analysis.statistics.baseline import Baseline, Given
@@ -26,7 +31,7 @@ MOST_TASKS = 40
 
 def plot_comparison(
     result: xr.Dataset | xr.DataArray,
-    by: str = "transfer",
+    by: Names | None = None,
     variable: str | None = None,
     statistic: Statistic | None = None,
     *,
@@ -34,9 +39,12 @@ def plot_comparison(
 ) -> Axes:
     """One row for each value of `by`: the statistic, its interval and the share of unfinished runs."""
     result, variable = results.as_dataset(result, variable)
-    summary = summarise(selection.only(result, variable, by), variable, statistic, keep=by)
-    ax = drawing.axes_or_new(ax)
-    rows = np.arange(summary.sizes[by])
+    result, chosen = lines.choose(result, variable, by)
+    if not chosen.axes:
+        raise InputError("The result has no axis of settings, such as 'transfer', to compare along.")
+    summary = summarise(result, variable, statistic, keep=chosen.axes)
+    ax, points = drawing.axes_or_new(ax), chosen.of(summary)
+    rows = np.arange(len(points))
     ax.plot(summary["estimate"], rows, "o", color=drawing.COLOURS[0], ms=room.marker_size(ax))
     ax.hlines(rows, summary["low"], summary["high"], color=drawing.COLOURS[0], linewidth=2)
     ticks.log_scale_if_wide(ax, "x", summary["estimate"].values)
@@ -44,14 +52,14 @@ def plot_comparison(
         ax.set_xlim(0, ax.get_xlim()[1] * 1.05)
     notes = []
     for row in rows:
-        point = summary.isel({by: row})
+        point = points[row].figures
         open_ended = point["low"].notnull() & point["high"].isnull()
         if open_ended:
             ax.plot([float(point["low"]), ax.get_xlim()[1]], [row, row], ":", color=drawing.COLOURS[0], scalex=False)
         notes.append([labels.number(point["estimate"].item()), drawing.context_note(point)])
-    ax.set_yticks(rows, [literal(value) for value in summary[by].values.tolist()])
+    ax.set_yticks(rows, [point.name for point in points])
     ax.set_ylim(len(rows) - 0.5, -0.5)
-    drawing.set_labels(ax, drawing.value_label(summary), "" if by == "transfer" else literal(by))
+    drawing.set_labels(ax, drawing.value_label(summary), chosen.title)
     keys.note_rows(ax, notes, None if END_OF_TASK in summary else _brief_notes(summary))
     drawing.tidy(ax)
     return ax
@@ -60,7 +68,7 @@ def plot_comparison(
 def plot_sensitivity(
     result: xr.Dataset | xr.DataArray,
     x: str,
-    by: str | None = None,
+    by: Names | None = None,
     variable: str | None = None,
     statistic: Statistic | None = None,
     *,
@@ -76,10 +84,10 @@ def plot_sensitivity(
     """
     result, variable = results.as_dataset(result, variable)
     against = Baseline.if_given(result, baseline, variable, statistic, over, higher_is_better)
-    result, by = _with_lines(against.rivals(result) if against else result, variable, by, x)
-    summary = summarise(result, variable, statistic, keep=filter(None, [x, by]))
+    result, chosen = lines.choose(against.rivals(result) if against else result, variable, by, x)
+    summary = summarise(result, variable, statistic, keep=[x, *chosen.axes])
     ax = drawing.axes_or_new(ax)
-    drawing.draw_bands(ax, summary, x, by, marker=_marker(ax, summary.sizes[x]))
+    drawn = drawing.draw_bands(ax, chosen.of(summary), x, marker=_marker(ax, summary.sizes[x]))
     heights = summary["estimate"].values.ravel()
     if against:
         level = _level(against, result, x)
@@ -89,16 +97,16 @@ def plot_sensitivity(
         ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
     elif results.is_numeric(summary[x]):
         ticks.log_scale_if_wide(ax, "x", summary[x].values)
-        ticks.label_values(ax, summary[x].values, [literal(value) for value in summary[x].values.tolist()])
-    ticks.log_scale_if_wide(ax, "y", heights)
+        ticks.label_values(ax, summary[x].values, drawing.value_names(summary[x].values))
+    ticks.log_scale_if_wide(ax, "y", heights, ticks.WIDE)
     drawing.set_labels(ax, literal(x), drawing.value_label(summary))
-    _legend(ax, summary, by, always=against is not None)
+    _legend(ax, drawn, summary, chosen, always=against is not None)
     return ax
 
 
 def plot_lifetime(
     result: xr.Dataset | xr.DataArray,
-    by: str | None = None,
+    by: Names | None = None,
     variable: str | None = None,
     statistic: Statistic | None = None,
     *,
@@ -113,37 +121,39 @@ def plot_lifetime(
     result, variable = results.as_dataset(result, variable)
     if "task" not in result.dims:
         raise InputError("The result has no 'task' axis. Add a [lifetime] with a length to the spec.")
-    result, by = _with_lines(result, variable, by, "task")
-    tasks, lines = result.sizes["task"], [] if by is None else [by]
+    result, chosen = lines.choose(result, variable, by, "task")
+    tasks = result.sizes["task"]
     window = -(-tasks // MOST_TASKS) if window is None else window
     if not (isinstance(window, int | np.integer) and 1 <= window <= tasks):
         raise InputError(f"window must be a whole number from 1 to the {tasks:,} tasks, not {window!r}.")
     if window == 1:
-        summary = summarise(result, variable, statistic, keep=["task", *lines])
+        summary = summarise(result, variable, statistic, keep=["task", *chosen.axes])
     else:
         parts = [result.isel(task=slice(start, start + window)) for start in range(0, tasks, window)]
         middles = xr.DataArray([part["task"].values.mean() for part in parts], dims="task")
-        summaries = [summarise(part, variable, statistic, keep=lines) for part in parts]
-        summary = xr.concat(summaries, middles, data_vars=set(summaries[0]) - {"seeds"}, coords="minimal")
+        summaries = [summarise(part, variable, statistic, keep=chosen.axes) for part in parts]
+        summary = xr.concat(
+            summaries, middles, data_vars=set(summaries[0]) - {"seeds"}, coords="minimal", compat="override"
+        )
         # A last, short window must not weigh on a line's share of unfinished runs as the others do.
-        summary = summary.assign(Samples.of(result, variable, lines).context())
+        summary = summary.assign(Samples.of(result, variable, chosen.axes).context())
     ax = drawing.axes_or_new(ax)
-    drawing.draw_bands(ax, summary, "task", by, marker=_marker(ax, summary.sizes["task"]))
+    drawn = drawing.draw_bands(ax, chosen.of(summary), "task", marker=_marker(ax, summary.sizes["task"]))
     ticks.log_scale_if_wide(ax, "y", summary["estimate"].values)
     if window > 1:
-        single = Samples.of(result, variable, ["task", *lines]).point_estimates(summary.statistic)
-        drawing.draw_faintly(ax, single.transpose(*lines, "task"))
+        single = Samples.of(result, variable, ["task", *chosen.axes]).point_estimates(summary.statistic)
+        drawing.draw_faintly(ax, single.transpose(*chosen.axes, "task"), chosen.of(summary))
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 2.5, 5, 10]))
     if names := drawing.maze_names(result):
         ax.set_xticks(list(names), list(names.values()), **ticks.SLANTED)
     drawing.set_labels(ax, "task" + f" (pooled by {window})" * (window > 1), drawing.value_label(summary))
-    _legend(ax, summary, by)
+    _legend(ax, drawn, summary, chosen)
     return ax
 
 
 def plot_learning_curves(
     result: xr.Dataset,
-    by: str | None = None,
+    by: Names | None = None,
     variable: str = "performance",
     statistic: Statistic = "mean",
     *,
@@ -155,16 +165,16 @@ def plot_learning_curves(
     """
     result, variable = results.as_dataset(result, variable)
     results.require_axes(results.require_variable(result, variable), "episode")
-    result, by = _with_lines(result, variable, by, "episode")
+    result, chosen = lines.choose(result, variable, by, "episode")
     stopped = unplayed(result, variable)
-    ended = stopped.any([axis for axis in stopped.dims if axis not in ("episode", by)])
+    ended = stopped.any([axis for axis in stopped.dims if axis not in ("episode", *chosen.axes)])
     result = result.isel(episode=slice(max(int((~ended).sum("episode").max()), 1)))
     window = -(-result.sizes["episode"] // MOST_EPISODES)
     completed = result.assign({variable: complete_curve(result, variable)})
     smoothed = completed.coarsen(episode=window, boundary="trim").reduce(np.mean)
-    summary = summarise(smoothed, variable, statistic, keep=filter(None, [by]))
+    summary = summarise(smoothed, variable, statistic, keep=chosen.axes)
     ax = drawing.axes_or_new(ax)
-    drawing.draw_bands(ax, summary, "episode", by, marker="o" if summary.sizes["episode"] == 1 else "")
+    drawn = drawing.draw_bands(ax, chosen.of(summary), "episode", marker="o" if summary.sizes["episode"] == 1 else "")
     if variable == "performance":
         ax.set_ylim(0, 1.02)
     else:
@@ -172,23 +182,25 @@ def plot_learning_curves(
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 2.5, 5, 10]))
     notes = [f" (means of {window})" * (window > 1), ", until a line's first run stops" * bool(stopped.any())]
     drawing.set_labels(ax, "episode" + "".join(notes), drawing.value_label(summary))
-    _legend(ax, summary, by)
+    _legend(ax, drawn, summary, chosen)
     return ax
 
 
 def plot_survival(
-    result: xr.Dataset | xr.DataArray, by: str | None = None, variable: str | None = None, *, ax: Axes | None = None
+    result: xr.Dataset | xr.DataArray, by: Names | None = None, variable: str | None = None, *, ax: Axes | None = None
 ) -> Axes:
     """The share of runs still unfinished against time, with a line and band for each value of `by`."""
     result, variable = results.as_dataset(result, variable)
-    result, by = _with_lines(result, variable, by)
-    curves = survival_curve(result, variable, keep=filter(None, [by]))
+    result, chosen = lines.choose(result, variable, by)
+    curves = survival_curve(result, variable, keep=chosen.axes)
     ax = drawing.axes_or_new(ax)
-    drawing.draw_bands(ax, curves, "time", by, steps=True, marker="o" if curves.sizes["time"] == 1 else "")
+    drawn = drawing.draw_bands(
+        ax, chosen.of(curves), "time", steps=True, marker="o" if curves.sizes["time"] == 1 else ""
+    )
     ticks.log_scale_if_wide(ax, "x", curves["time"].values[curves["time"].values > 0])
     ax.set_ylim(-0.02, 1.02)
     drawing.set_labels(ax, literal(variable.replace("_", " ")), "share unfinished" + drawing.interval_note(curves))
-    _legend(ax, curves, by)
+    _legend(ax, drawn, curves, chosen)
     return ax
 
 
@@ -210,16 +222,6 @@ def _marker(ax: Axes, points: int) -> str:
     return "o" if points <= 30 and points * 1.5 * room.marker_size(ax) <= room.along(ax, "x") else ""
 
 
-def _legend(ax: Axes, summary: xr.Dataset, by: str | None, always: bool = False) -> None:
-    if always or by is not None or drawing.context_note(summary):
-        keys.add_legend(ax)
-
-
-def _with_lines(result: xr.Dataset, variable: str, by: str | None, *shown: str) -> tuple[xr.Dataset, str | None]:
-    """As `selection.only`, and the axis of the lines: by default `transfer`, or else the first with several values."""
-    free = [axis for axis in results.setting_axes(result, variable) if axis not in shown]
-    if by is None and free:
-        by = max(free, key=lambda axis: (result.sizes[axis] > 1, axis == "transfer"))
-    if by in shown:
-        raise InputError(f"'{by}' is already on the plot's x axis, so it cannot choose the lines too.")
-    return selection.only(result, variable, *shown, *filter(None, [by])), by
+def _legend(ax: Axes, drawn: list[Line2D], summary: xr.Dataset, chosen: lines.Lines, always: bool = False) -> None:
+    if always or chosen.axes or drawing.context_note(summary):
+        keys.add_legend(ax, drawn, chosen.wordings(chosen.of(summary)))

@@ -19,9 +19,9 @@ MOST_STRETCH = 3
 
 
 def of_values(values: np.ma.MaskedArray, limits: Limits | None) -> colors.Normalize:
-    """Logarithmic if the values span a decade."""
+    """Logarithmic if the values are positive and span a wide factor."""
     low, high = _checked(limits) if limits is not None else (values.min(), values.max()) if values.count() else (0, 1)
-    return colors.LogNorm(low, high) if 0 < 10 * low <= high else colors.Normalize(low, high)
+    return colors.LogNorm(low, high) if 0 < ticks.WIDE * low <= high else colors.Normalize(low, high)
 
 
 def of_ratios(ratios: np.ma.MaskedArray, limits: Limits | None) -> colors.Normalize:
@@ -58,6 +58,7 @@ def add_bar(image: AxesImage, label: str) -> float:
         extend=("neither", "min", "max", "both")[beyond],
         pad=0.03,
     )
+    room.keep_on_page(bar.ax.yaxis.label)
     most = min(max(int(height / (1.8 * room.points("ytick.labelsize"))), 4), 9)
     if isinstance(norm, colors.FuncNorm):
         sides = [*ticks.round_values(low, 1, most // 2 + 1)[::-1], *ticks.round_values(1, high, most // 2 + 1)]

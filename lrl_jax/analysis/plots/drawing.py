@@ -1,16 +1,18 @@
 """What the plots share: axes, colours, literal text, and lines with bands."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.patheffects import withStroke
 from matplotlib.transforms import offset_copy
 
 from lrl_jax.analysis import labels, results
 from lrl_jax.analysis.metrics import END_OF_TASK
 from lrl_jax.analysis.plots import room, ticks
+from lrl_jax.core.schema import FLAGS
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 """Okabe and Ito's colour-blind-safe palette, without its faint yellow."""
@@ -19,6 +21,20 @@ DASHES = ("-", "--", "-.", ":")
 MARKERS = ("o", "s", "D", "P", "v")
 COLOUR_MAP = "cividis"
 LONGEST_NAME = 28
+
+
+class Line(NamedTuple):
+    figures: xr.Dataset
+    name: str
+    """Under a title that names the settings."""
+    label: str
+    """With no such title."""
+    hue: int
+    pattern: int
+
+    @property
+    def colour(self) -> str:
+        return COLOURS[self.hue % len(COLOURS)]
 
 
 def axes_or_new(ax: Axes | None) -> Axes:
@@ -38,6 +54,10 @@ def literal(value: object) -> str:
     return plain(text)
 
 
+def value_names(values: np.ndarray) -> list[str]:
+    return [literal(value) for value in labels.rounded(values.tolist())]
+
+
 def plain(text: str) -> str:
     return text.replace("$", r"\$")
 
@@ -51,14 +71,14 @@ def maze_names(result: xr.Dataset) -> dict[int, str]:
 
 def set_ticks(ax: Axes, which: str, values: np.ndarray, length: float | None = None) -> None:
     """Label positions 0, 1, … with `values`, on an axis of `length` points."""
-    names = [literal(value) for value in values.tolist()]
-    ticks.label_positions(ax, which, names, values.dtype.kind in "iuf", length or room.along(ax, which))
+    ticks.label_positions(ax, which, value_names(values), values.dtype.kind in "iuf", length or room.along(ax, which))
 
 
 def set_labels(ax: Axes, x: str, y: str) -> None:
     """Label both axes, on as many lines as the panel needs."""
     size = room.points("axes.labelsize")
     ax.set(xlabel=room.wrap(x, room.along(ax, "x", 2), size), ylabel=room.wrap(y, room.along(ax, "y"), size))
+    room.keep_on_page(ax.yaxis.label)
 
 
 def value_label(summary: xr.Dataset) -> str:
@@ -74,57 +94,76 @@ def interval_note(summary: xr.Dataset) -> str:
 
 def context_note(summary: xr.Dataset) -> str:
     """Such as "2% censored, 0.1% non-finite"; empty if every run finished and the figure can stand alone."""
-    shares = {"censored": float(summary["censored"].mean()), "non-finite": float(summary["non_finite"].mean())}
-    notes = [f"{labels.percent(share)} {name}" for name, share in shares.items() if share > 0]
-    if END_OF_TASK in summary:
-        notes.insert(0, f"from {float(summary[END_OF_TASK].mean()):.2f} at the end of a task")
+    return ", ".join(filter(None, [start_note(summary), shares_note([summary])]))
+
+
+def start_note(summary: xr.Dataset) -> str:
+    return f"from {float(summary[END_OF_TASK].mean()):.2f} at the end of a task" if END_OF_TASK in summary else ""
+
+
+def shares_note(summaries: list[xr.Dataset]) -> str:
+    """The shares of unfinished runs, from the least to the most: such as "1% to 22% censored"."""
+    notes = []
+    for flag in FLAGS:
+        shares = [float(summary[flag].mean()) for summary in summaries]
+        ends = dict.fromkeys(map(labels.percent, (min(shares), max(shares))))
+        notes += [f"{' to '.join(ends)} {flag.replace('_', '-')}"] * (max(shares) > 0)
     return ", ".join(notes)
 
 
-def draw_bands(ax: Axes, summary: xr.Dataset, x: str, by: str | None, *, steps: bool = False, marker: str = "") -> None:
-    """A line and band along `x` for each value of `by`, labelled with its share of unfinished runs.
+def noted(name: str, note: str) -> str:
+    # Matplotlib leaves a label that starts with an underscore out of legends.
+    return " " * name.startswith("_") + name + (f" ({note})" if note else "")
+
+
+def draw_bands(ax: Axes, lines: list[Line], x: str, *, steps: bool = False, marker: str = "") -> list[Line2D]:
+    """Each line and its band along `x`, labelled with its share of unfinished runs.
 
     Nothing lies between the values of a non-numeric `x`, so they get points and bars, side by side.
     """
-    lines = [summary] if by is None else [summary.isel({by: number}) for number in range(summary.sizes[by])]
-    numeric = results.is_numeric(summary[x])
-    failing = 0
+    along = lines[0].figures[x]
+    numeric, failing, drawn = results.is_numeric(along), 0, []
+    opacity = min(0.2, 0.8 / len(lines))  # many bands would add up to hide the lines
     for number, line in enumerate(lines):
-        style: dict[str, Any] = {"color": COLOURS[number % len(COLOURS)], "label": _legend_label(line, by)}
+        figures = line.figures
+        style: dict[str, Any] = {"color": line.colour, "label": noted(line.label, context_note(figures))}
         if numeric:
-            positions = line[x].values
-            style |= {"ls": DASHES[number % len(DASHES)], "marker": marker, "ds": "steps-post" if steps else "default"}
-            step: Any = "post" if steps else None
-            ax.fill_between(positions, line["low"], line["high"], color=style["color"], alpha=0.2, lw=0, step=step)
+            positions, dashes = along.values, DASHES[line.pattern % len(DASHES)]
+            style |= {"ls": dashes, "marker": marker, "ds": "steps-post" if steps else "default"}
+            band: dict[str, Any] = {"color": line.colour, "alpha": opacity, "lw": 0, "step": "post" if steps else None}
+            ax.fill_between(positions, figures["low"], figures["high"], **band)
         else:
-            positions = np.arange(line.sizes[x]) + 0.5 * ((number + 0.5) / len(lines) - 0.5)
-            style |= {"ls": "", "marker": MARKERS[number % len(MARKERS)]}
-            ax.vlines(positions, line["low"], line["high"], color=style["color"])
-        ax.plot(positions, line["estimate"], ms=room.marker_size(ax), **style)
-        if "undefined" in line and line["undefined"].any():
-            _mark_top_edge(ax, positions[line["undefined"].values], style["color"], row=failing)
+            positions = np.arange(along.size) + 0.5 * ((number + 0.5) / len(lines) - 0.5)
+            style |= {"ls": "", "marker": MARKERS[line.pattern % len(MARKERS)]}
+            ax.vlines(positions, figures["low"], figures["high"], color=line.colour)
+        drawn += ax.plot(positions, figures["estimate"], ms=room.marker_size(ax), lw=room.line_width(ax), **style)
+        if "undefined" in figures and figures["undefined"].any():
+            _mark_top_edge(ax, positions[figures["undefined"].values], line.colour, row=failing)
             failing += 1
     if failing:
         ax.plot([], [], "^", color="grey", ms=room.marker_size(ax), label="undefined: too few runs finished")
         ax.set_ymargin(0.05 + 0.05 * failing)
     if not numeric:
-        set_ticks(ax, "x", summary[x].values)
-        ax.set_xlim(-0.5, summary.sizes[x] - 0.5)
-    if summary["estimate"].isnull().all():
+        set_ticks(ax, "x", along.values)
+        ax.set_xlim(-0.5, along.size - 0.5)
+    if all(line.figures["estimate"].isnull().all() for line in lines):
         ax.text(0.5, 0.25, "undefined:\ntoo few runs finished", transform=ax.transAxes, ha="center", in_layout=False)
     tidy(ax)
+    return drawn
 
 
-def draw_faintly(ax: Axes, figures: xr.DataArray) -> None:
+def draw_faintly(ax: Axes, figures: xr.DataArray, lines: list[Line]) -> None:
     """Thin lines along the last axis, behind those of `draw_bands` and in their colours."""
-    for number, line in enumerate(np.atleast_2d(figures.where(np.isfinite(figures)))):
-        colour = COLOURS[number % len(COLOURS)]
-        ax.plot(figures[figures.dims[-1]].values, line, color=colour, lw=0.4, alpha=0.3, zorder=1.5)
+    for line, heights in zip(lines, np.atleast_2d(figures.where(np.isfinite(figures))), strict=True):
+        ax.plot(figures[figures.dims[-1]].values, heights, color=line.colour, lw=0.4, alpha=0.3, zorder=1.5)
 
 
 def draw_baseline(ax: Axes, summary: xr.Dataset, x: str, name: str) -> None:
     """A level line and band across the plot, or a line along `x` if the baseline varies with it."""
-    style: dict[str, Any] = {"color": BASELINE_COLOUR, "label": _with_note(plain(name), summary), "zorder": 1.9}
+    style: dict[str, Any] = {"color": BASELINE_COLOUR, "label": noted(plain(name), context_note(summary))}
+    # It lies on the other lines, and a pale edge sets it off from them.
+    edge = withStroke(linewidth=room.line_width(ax) + 1, foreground="white", alpha=0.8)
+    style |= {"lw": room.line_width(ax), "zorder": 3, "path_effects": [edge]}
     band: dict[str, Any] = {"color": BASELINE_COLOUR, "alpha": 0.15, "lw": 0}
     dashes = (0, (6, 1.5))
     if summary["undefined"].all():
@@ -144,19 +183,6 @@ def draw_baseline(ax: Axes, summary: xr.Dataset, x: str, name: str) -> None:
         ax.bar(positions, summary["high"] - summary["low"], 0.8, summary["low"], **band)
         ax.use_sticky_edges = False
         ax.autoscale_view()
-
-
-def _legend_label(line: xr.Dataset, by: str | None) -> str:
-    if by is not None:
-        return _with_note(("" if by == "transfer" else f"{literal(by)} ") + literal(line[by].item()), line)
-    method = line.coords.get("transfer")
-    return _with_note("all runs" if method is None or method.ndim else literal(method.item()), line)
-
-
-def _with_note(name: str, line: xr.Dataset) -> str:
-    note = context_note(line)
-    # Matplotlib leaves a label that starts with an underscore out of legends.
-    return " " * name.startswith("_") + name + (f" ({note})" if note else "")
 
 
 def _mark_top_edge(ax: Axes, positions: np.ndarray, colour: str, row: int) -> None:

@@ -68,9 +68,9 @@ def plot_heat_map(
     ax = drawing.axes_or_new(ax)
     image = ax.imshow(values, cmap=colour_map, norm=norm, origin="lower", aspect="auto", interpolation="nearest")
     width, height = _frame(image, name if colour_bar else None, runs.grid[x], runs.grid[y])
-    notes += _annotate(image, unfinished, doubtful, blank, width, height, "{:.2f}" if against else None)
+    key, dots = _annotate(image, unfinished, doubtful, blank, width, height, "{:.2f}" if against else None)
     drawing.set_labels(ax, literal(x), literal(y))
-    keys.add_note(ax, notes, colour_bar)
+    keys.add_note(ax, notes + key, colour_bar, dots)
     return ax
 
 
@@ -110,7 +110,7 @@ def _frame(
 ) -> tuple[float, float]:
     """Add the bar and the ticks. Returns the width and height that they leave, in points."""
     ax, size = image.axes, rcParams["font.size"]
-    beside = max(room.width(literal(value), size) for value in y.values.tolist()) / size - 4.2
+    beside = max(room.width(text, size) for text in drawing.value_names(y.values)) / size - 4.2
     if name is not None:
         beside += colour_scales.add_bar(image, name) / size
     width, height = room.along(ax, "x", beside), room.along(ax, "y")
@@ -129,8 +129,8 @@ def _annotate(
     width: float,
     height: float,
     form: str | None,
-) -> list[str]:
-    """Write as much in the cells as is legible, and return its key."""
+) -> tuple[list[str], keys.Dots | None]:
+    """Write as much in the cells as is legible, or else draw dots, and return the key."""
     values = np.ma.asarray(image.get_array()).astype(float).filled(np.nan)
     cell = width / values.shape[1], height / values.shape[0]
     hatch(image, doubtful)
@@ -139,12 +139,11 @@ def _annotate(
             if scale := fitting_scale(texts, *cell):
                 for (row, column), text in zip(np.ndindex(values.shape), texts, strict=True):
                     write_in_cell(image, row, column, text, scale, hatched=doubtful[row, column])
-                return key
+                return key, None
     rows, columns = np.nonzero(unfinished)
-    area = 0.7 * min(cell) ** 2 * unfinished[rows, columns]
-    image.axes.scatter(columns, rows, s=area, color=drawing.COLOURS[6 if form else 1], linewidths=0)
-    key = ["dot area: share of runs unfinished"] * bool(unfinished.any())
-    return key + [f"{blank}: undefined"] * bool(np.isnan(values).any())
+    dots = keys.Dots("runs unfinished:", 0.7 * min(cell) ** 2, unfinished.max(), drawing.COLOURS[6 if form else 1])
+    image.axes.scatter(columns, rows, s=dots.area * unfinished[rows, columns], color=dots.colour, linewidths=0)
+    return [f"{blank}: undefined"] * bool(np.isnan(values).any()), dots if unfinished.any() else None
 
 
 def _wordings(values: np.ndarray, unfinished: np.ndarray, form: str | None) -> list[tuple[list[str], list[str]]]:

@@ -6,10 +6,13 @@ A layout engine sizes the axes only when the figure is drawn, so their room is j
 import functools
 from typing import Any
 
+import numpy as np
 from matplotlib import rcParams
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from matplotlib.font_manager import FontProperties
 from matplotlib.layout_engine import ConstrainedLayoutEngine, TightLayoutEngine
+from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
 MARGINS = {"x": 7.5, "y": 12.0}
@@ -52,12 +55,17 @@ def small() -> float:
 
 def marker_size(ax: Axes) -> float:
     """That of `rcParams`, or less in a narrow panel."""
-    return rcParams["lines.markersize"] * min(max(along(ax, "x") / 200, 0.6), 1)
+    return rcParams["lines.markersize"] * min(max(along(ax, "x") / 200, 0.5), 1)
+
+
+def line_width(ax: Axes) -> float:
+    """That of `rcParams`, or less in a narrow panel."""
+    return rcParams["lines.linewidth"] * min(max(along(ax, "x") / 200, 0.7), 1)
 
 
 def width(text: str, size: float) -> float:
     font = FontProperties(size=size)
-    return max(_line_width(line, font) for line in text.replace(r"\$", "$").split("\n"))
+    return max(_text_width(line, font) for line in text.replace(r"\$", "$").split("\n"))
 
 
 def wrap(text: str, most: float, size: float) -> str:
@@ -77,6 +85,19 @@ def wrap(text: str, most: float, size: float) -> str:
     return "\n".join(lines)
 
 
+def keep_on_page(label: Text) -> None:
+    """Let a y label slide down from the figure's top edge. A layout makes no room for one longer than its axis."""
+    label.draw = functools.partial(_draw_on_page, label)  # type: ignore[method-assign]
+
+
+def _draw_on_page(label: Any, renderer: RendererBase) -> None:
+    y, top = label.get_position()[1], label.figure.figure.bbox.y1 - renderer.points_to_pixels(1)
+    excess = max(label.get_window_extent(renderer).y1 - top, 0)
+    label.set_y(y - excess / np.ptp(label.get_transform().transform([(0, 0), (0, 1)])[:, 1]))
+    type(label).draw(label, renderer)
+    label.set_y(y)
+
+
 @functools.lru_cache(maxsize=4096)
-def _line_width(line: str, font: FontProperties) -> float:
+def _text_width(line: str, font: FontProperties) -> float:
     return text_to_path.get_text_width_height_descent(line, font, ismath=False)[0]

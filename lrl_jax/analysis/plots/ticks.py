@@ -11,6 +11,8 @@ from lrl_jax.analysis import labels
 from lrl_jax.analysis.plots import room
 
 MOST_TICKS = 15
+WIDE = 5
+"""Figures that span this factor crowd together at the low end of a linear scale."""
 SLANTED: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
 UPRIGHT: dict[str, Any] = {"rotation": 90}
 ROUND_NUMBERS = ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))
@@ -30,17 +32,22 @@ def label_positions(ax: Axes, which: str, names: list[str], numeric: bool, lengt
 
 
 def label_values(ax: Axes, values: np.ndarray, names: list[str]) -> None:
-    """Put the x axis's ticks at the values that were run, unless they would crowd."""
-    places = ax.xaxis.get_transform().transform(values)
+    """Put the x axis's ticks at the values that were run, and label as many as do not crowd."""
+    places, size = ax.xaxis.get_transform().transform(values), room.points("xtick.labelsize")
+    if len(values) > MOST_TICKS:
+        return
     if len(values) > 1:
         places = places * 0.9 * room.along(ax, "x") / np.ptp(places)
-    if len(values) <= MOST_TICKS and _side_by_side(places, names, room.points("xtick.labelsize")):
-        ax.set_xticks(values, names)
+    for stride in range(1, max((len(values) + 1) // 2, 2)):  # at least three labels are left
+        if _side_by_side(places[::stride], names[::stride], size, gap=0.4):
+            ax.set_xticks(values[::stride], names[::stride])
+            ax.set_xticks(values, minor=True)
+            return
 
 
-def log_scale_if_wide(ax: Axes, which: str, values: np.ndarray) -> None:
+def log_scale_if_wide(ax: Axes, which: str, values: np.ndarray, factor: float = 10) -> None:
     finite = values[np.isfinite(values)]
-    if len(finite) and finite.min() > 0 and finite.max() >= 10 * finite.min():
+    if len(finite) and finite.min() > 0 and finite.max() >= factor * finite.min():
         size = room.points(f"{which}tick.labelsize")
         each = room.width(labels.number(finite.max()), size) + 1.5 * size if which == "x" else 2 * size
         most = max(int(room.along(ax, which) / each), 2)
@@ -51,6 +58,8 @@ def log_scale_if_wide(ax: Axes, which: str, values: np.ndarray) -> None:
         axis.set_major_locator(LogLocator(subs=subs, numticks=most + 2 if subs == (1,) else 99))
         axis.set_major_formatter(FuncFormatter(lambda value, _: labels.number(value)))
         axis.set_minor_formatter(NullFormatter())
+        if axis.get_minpos() < finite.min() / 10:  # an interval that nearly reaches 0 would take the whole axis
+            ax.set(**{f"{which}lim": (finite.min() / 2, 1.3 * axis.get_data_interval()[1])})
 
 
 def round_values(low: float, high: float, most: int) -> list[float]:
@@ -67,6 +76,6 @@ def round_values(low: float, high: float, most: int) -> list[float]:
     return [value for value in values if round(math.log10(value)) % stride == 0]
 
 
-def _side_by_side(places: np.ndarray, names: list[str], size: float) -> bool:
+def _side_by_side(places: np.ndarray, names: list[str], size: float, gap: float = 0.7) -> bool:
     widths = np.array([room.width(name, size) for name in names])
-    return bool((np.diff(places) >= (widths[1:] + widths[:-1]) / 2 + 0.7 * size).all())
+    return bool((np.diff(places) >= (widths[1:] + widths[:-1]) / 2 + gap * size).all())
