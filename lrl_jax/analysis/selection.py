@@ -6,7 +6,7 @@ from typing import Any
 
 import xarray as xr
 
-from lrl_jax.analysis import results
+from lrl_jax.analysis import finish_lines, results
 from lrl_jax.core.errors import InputError
 from lrl_jax.core.schema import FLAGS, IGNORES, fact
 
@@ -28,6 +28,11 @@ def conditions(result: xr.Dataset) -> set[str]:
     # A stored section maps the name of each variant, here each family, to its settings.
     families = stored_json(result, "spec").get("tasks", {})
     return {*CONDITIONS, *result.attrs.get("criteria", "").split()}.union(*families.values())
+
+
+def unranked(result: xr.Dataset) -> set[str]:
+    """The conditions, and any axis of learners whose finish lines differ."""
+    return conditions(result).union(finish_lines.uneven_axes(result))
 
 
 def ignored(result: xr.Dataset, axis: str) -> xr.DataArray:

@@ -6,6 +6,7 @@ of the runs. A fact about the grid's points is an attribute of `ending` if it ho
 
 import enum
 import math
+from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ Unit = Literal["steps", "episodes"]
 FLAGS = ("censored", "non_finite")
 IGNORES = "ignores_"
 """Begins the name of the fact that a point gives the same runs all along an axis."""
-FACTS = ("score", "curve_length")
+FACTS = ("score", "curve_length", "finish_line")
 PLASTICITY = ("entropy", "weight_norm", "dormant_share", "saturated_share", "effective_rank")
 
 
@@ -108,6 +109,23 @@ def schema_coordinates(result: xr.Dataset | xr.DataArray) -> list[str]:
 
 def has_probes(result: xr.Dataset) -> bool:
     return "probe_steps" in result and bool(result["probe_steps"].any())
+
+
+def finish_line_notice(lines: Iterable[tuple[str, str]]) -> str:
+    """From pairs of a learner and a finish line of its own: what to tell the reader, or nothing if all are level."""
+    by_learner: dict[str, dict[str, None]] = {}
+    for learner, line in lines:
+        by_learner.setdefault(learner, {})[line or "its own rule"] = None
+    sharing: dict[str, list[str]] = {}
+    for learner, own in by_learner.items():
+        sharing.setdefault(" or ".join(sorted(own)), []).append(learner)
+    if len(sharing) < 2:
+        return ""
+    listed = "; ".join(f"{', '.join(learners)}: {line}" for line, learners in sharing.items())
+    return (
+        f"The finish lines differ ({listed}), so these figures do not rank the learners. To level them, set one "
+        "value for all, such as goals = 50 under [learner], and leave out any learner that lacks that setting."
+    )
 
 
 def _where_it_varies(values: xr.DataArray) -> xr.DataArray:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from lrl_jax.components.settings import annotations
 from lrl_jax.core.schema import IGNORES, Unit, with_schema
 from lrl_jax.learners import LEARNERS, Learner
-from lrl_jax.spec.grid import Grid
+from lrl_jax.spec.grid import Cell, Grid
 from lrl_jax.spec.spec import Spec
 from lrl_jax.spec.unread import unread_at
 
@@ -29,6 +29,11 @@ class Declared(NamedTuple):
     @classmethod
     def by(cls, learner: Learner, unread: str = "") -> "Declared":
         return cls(learner.limit_unit, learner.length, unread, " ".join(learner.criteria))
+
+    def finish_line(self, cell: Cell) -> str:
+        """What counts as learned at the point, such as "goals 50"."""
+        settings = cell["learner"]
+        return ", ".join(f"{key} {settings[key]}" for key in sorted(self.criteria.split()) if key in settings)
 
 
 def declaring(chunk: xr.Dataset, spec: Spec) -> xr.Dataset:
@@ -58,6 +63,8 @@ def described(result: xr.Dataset, grid: Grid, index: NDArray[np.intp], declared:
     units, lengths, unread, criteria = zip(*declared, strict=True)
     point = xr.DataArray(index, dims=dims)
     facts = {"curve_length": on_grid(lengths)} if "episode" in result.dims else {}
+    cells = grid.points()[0].values()
+    facts["finish_line"] = on_grid([own.finish_line(cell) for own, cell in zip(declared, cells, strict=True)])
     for dim in (dim for dim in dims if point.sizes[dim] > 1):
         run_once = point == point.isel({dim: 0})
         facts[IGNORES + dim] = run_once.all(dim) | on_grid([dim in keys.split() for keys in unread]).all(dim)

@@ -6,7 +6,7 @@ import numpy as np
 import rich.table
 from rich.text import Text
 
-from lrl_jax.core.schema import FLAGS, Unit
+from lrl_jax.core.schema import FLAGS, Unit, finish_line_notice
 from lrl_jax.spec.grid import SELECTORS, Cell, Grid
 from lrl_jax.sweep.facts import declared_in
 from lrl_jax.sweep.ledger import Entry
@@ -16,15 +16,18 @@ _MOST_ROWS = 12
 
 class Outcomes:
     def __init__(self, grid: Grid) -> None:
-        self._grid, self._cells = grid, grid.points()[0]
+        self._grid, self._cells = grid, list(grid.points()[0].values())
         self._sums = {name: np.zeros(len(self._cells), np.int64) for name in ("runs", "steps", "episodes", *FLAGS)}
         self._units: set[Unit] = set()
+        self._finish_lines: dict[int, tuple[str, str]] = {}
         self._has_probes = False
 
     def add(self, entry: Entry) -> None:
         for name, sums in self._sums.items():
             sums[entry.rows] += entry.total(None if name == "runs" else name)
-        self._units |= {declared.limit_unit for declared in declared_in(entry.chunk).values()}
+        for row, declared in zip(entry.rows.tolist(), declared_in(entry.chunk).values(), strict=True):
+            self._units.add(declared.limit_unit)
+            self._finish_lines[row] = self._cells[row]["learner"]["kind"], declared.finish_line(self._cells[row])
         if "probe_steps" in entry.chunk:
             probe_steps = entry.total("probe_steps") * entry.chunk.sizes.get("repeat", 1)
             self._sums["steps"][entry.rows] += probe_steps
@@ -36,7 +39,7 @@ class Outcomes:
         pooled = len(self._cells) > _MOST_ROWS
         shown = ["method", *(axis for axis in axes if not pooled or axis in SELECTORS.values())]
         groups = collections.defaultdict(list)
-        for row, cell in enumerate(self._cells.values()):
+        for row, cell in enumerate(self._cells):
             if self._sums["runs"][row]:
                 groups[tuple(_value(cell, axis) for axis in shown)].append(row)
 
@@ -44,8 +47,10 @@ class Outcomes:
         figures = (rich.table.Column(title, justify="right") for title in ("runs", score, "censored", "non-finite"))
         caption = "A range runs over the points of the grid. " * pooled
         if self._sums["censored"].any() or self._sums["non_finite"].any():
-            caption += f"Unfinished runs count the {self._unit} they took, so a mean marked ≥ is too low."
-        table = rich.table.Table(*shown, *figures, box=None, caption=caption.strip(), caption_justify="left")
+            caption += f"Unfinished runs count the {self._unit} they took, so a mean marked ≥ is too low. "
+        caption += finish_line_notice(line for _, line in sorted(self._finish_lines.items()))
+        note = Text(caption.strip(), "table.caption")  # or rich would take [learner] for markup
+        table = rich.table.Table(*shown, *figures, box=None, caption=note, caption_justify="left")
         for labels, rows in groups.items():
             table.add_row(*map(Text, labels), *self._figures(rows))
         return table

@@ -73,3 +73,34 @@ def test_performance_and_forward_transfer(population, seeds):
     assert_holds(mean.low, mean.high, a, seeds >= 6)
     transfer = analysis.summarise(analysis.forward_transfer(samples, control="b")).sel(transfer="a")
     assert_holds(transfer.low, transfer.high, (a - b) / (1 - b), seeds >= 20)
+
+
+def assert_holds_where_given(summary, truth):
+    assert (1 - ((summary.low > truth) | (summary.high < truth)).mean("sample") >= AT_LEAST).all()
+
+
+@pytest.mark.parametrize("seeds", [8, 20, 50])
+@pytest.mark.parametrize("mean", [0.003, 0.05, 0.4])
+def test_a_share_of_units_gets_the_interval_of_any_other_reading(mean, seeds):
+    rng = np.random.default_rng(0)
+    shares = rng.binomial(32, rng.beta(2 * mean, 2 * (1 - mean), (2, 100_000))) / 32
+    summary = analysis.summarise(samples_of(shares, seeds, "dormant_share"), statistic="mean")
+    other = analysis.summarise(samples_of(shares, seeds, "entropy"), statistic="mean")
+    xr.testing.assert_equal(summary.high, other.high.clip(max=1))
+    assert_holds_where_given(summary, xr.DataArray(shares.mean(axis=1), dims="transfer"))
+
+
+@pytest.mark.parametrize(("seeds", "tasks"), [(8, 15), (20, 1), (50, 1), (200, 1)])
+@pytest.mark.parametrize("limit", [1, 4, 30])
+def test_a_mean_of_runs_that_met_their_limit_stays_below_it(limit, seeds, tasks):
+    def drawn(samples):
+        rng = np.random.default_rng(samples)
+        return (rng.lognormal(0, 0.5, (samples, seeds, 1)) * rng.lognormal(0, 1, (samples, seeds, tasks))).clip(
+            0, limit
+        )
+
+    steps = xr.DataArray(drawn(SAMPLES), dims=("sample", "seed", "task"))
+    summary = analysis.summarise(xr.Dataset({"steps": steps, "censored": steps == limit}), statistic="mean")
+    assert summary.high.notnull().mean() > 0.5
+    assert not ((summary.censored > 0) & ((summary.high > limit) | (summary.low <= 0))).any()
+    assert_holds_where_given(summary, drawn(20_000).mean())

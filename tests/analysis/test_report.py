@@ -171,3 +171,21 @@ def test_problems_with_nothing_to_choose_share_pictures(make_result, report, sec
     page = report(make_result(4, family=["a", "b", "c"], size=[8, 10, 12, 14]))
     assert list(drawn(page)) == ["Across the problems", "With family a", "With family b"]
     assert section(page, "findings").count("These figures are of 4 seeds") == 6
+
+
+def test_named_choices_are_each_drawn_on_all_seeds_and_a_constant_reading_is_not(make_result, report, section):
+    axes = {"remedy": ["none", "redo"], "transfer": ["none", "vpc"]}
+    life = make_result(8, within={"task": 3}, spec={"record": ["plasticity"]}, **axes)
+    page = report(life.assign(entropy=life.steps / 4000, saturated_share=life.steps * 0.0))
+    groups = drawn(page)
+    assert list(groups) == ["Side by side", "With remedy none", "With remedy redo"]
+    assert all("all 8 seeds" in caption for group in groups.values() for caption in group)
+    assert any("Not drawn: saturated_share, which is always 0" in caption for caption in groups["With remedy redo"])
+    assert "rest near" not in page and "redo vpc" in section(page, "tables")
+    findings = section(page, "findings")
+    assert "too few for an interval" in findings and "do not show" not in findings
+
+
+def test_without_methods_a_named_choice_gives_the_lines(make_result, report, section):
+    page = report(make_result(4, within={"task": 2}, learning_rate=[0.1, 1], remedy=["none", "redo"]))
+    assert "for each task of the lifetime. With learning_rate 1. On all 4 seeds" in section(page, "pictures")

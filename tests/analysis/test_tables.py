@@ -112,3 +112,39 @@ def test_forgetting_has_no_best_and_stands_beside_performance(make_result):
 def test_a_table_that_cannot_be_made_is_refused(make_result, options, message):
     with pytest.raises(InputError, match=message):
         analysis.summary_table(make_result(4, transfer=METHODS, epsilon=[1, 4]), **options)
+
+
+def test_rows_may_be_several_axes(make_result):
+    result = make_result(transfer=METHODS, remedy=["none", "redo"], size=[8, 12], limit=10**6)
+    rows = rendered(result.sel(size=8), ["transfer", "remedy"])
+    names = [["transfer", "remedy"], ["none", "none"], ["none", "redo"], ["vpc", "none"], ["vpc", "redo"]]
+    assert [row[:2] for row in rows] == names and bold(rows) == [(4, 2)]
+    assert bold(rendered(result, ["transfer", "remedy"], "size")) == [(4, 2), (4, 3)]
+    with pytest.raises(InputError, match="columns must name one axis"):
+        analysis.summary_table(result, columns=["remedy", "size"])
+
+
+def test_without_methods_the_rows_are_the_only_axis_left(make_result):
+    result = make_result(4, kind=["a", "b"], epsilon=[1, 4])
+    assert rendered(result.sel(epsilon=1))[0][0] == rendered(result, over="epsilon")[0][0] == "kind"
+    with pytest.raises(InputError, match="name the rows"):
+        analysis.summary_table(result)
+
+
+def test_a_baseline_may_name_a_learner(make_result):
+    result = make_result(kind=["a", "b"], limit=10**6)
+    headings, a, _ = rendered(result, baseline="a")
+    assert (headings[2], a[2]) == ("÷ a", "1.00")
+    assert analysis.ratio_to_baseline(result, "a").kind.values.tolist() == ["b"]
+    with pytest.raises(InputError, match="The choices are a, b"):
+        analysis.summary_table(result, baseline="c")
+
+
+def test_a_grid_names_its_axis_and_method_once_and_can_be_brief(make_result):
+    result = make_result(transfer=METHODS, epsilon=[1, 4], learning_rate=[0.1, 1.0], limit=1500)
+    options = {"rows": "epsilon", "columns": "learning_rate", "baseline": "none"}
+    caption, *lines = analysis.summary_table(result, **options, brief=True).splitlines()
+    assert lines[2:5] == [r"& \multicolumn{2}{c}{learning\_rate} \\", r"\cmidrule(l){2-3}", r"epsilon & 0.1 & 1 \\"]
+    assert not re.search(r"[(\[]", "".join(lines[5:]))
+    assert "The method is vpc." in caption and "did not finish" in caption and "intervals" not in caption
+    assert rendered(result, **options)[0] == ["epsilon \\ learning_rate", "0.1", "1"]

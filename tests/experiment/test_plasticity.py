@@ -138,10 +138,13 @@ def test_a_longer_life_takes_no_more_launches(project):
     assert short.launches == long.launches <= 50
 
 
+@pytest.mark.filterwarnings("ignore:The finish lines differ")
 def test_they_have_a_schema_and_are_in_the_report(life, tmp_path, section):
     assert [Meaning.declared_by(life[name]).better for name in PLASTICITY] == [None, None, "lower", "lower", "higher"]
     pictures = section(analysis.sweep_report(life, tmp_path / "report.html").read_text("utf-8"), "pictures")
-    assert all(CAPTIONS[name] in pictures for name in PLASTICITY)
+    for name in PLASTICITY:
+        varies = bool(life[name].min() < life[name].max())
+        assert (CAPTIONS[name] in pictures, f"Not drawn: {name}" in pictures) == (varies, not varies)
     with pytest.raises(InputError, match=r'Add record = \["plasticity"\]'):
         analysis.summarise(life[["steps"]], "entropy")
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import xarray as xr
 
-from lrl_jax.analysis import labels, results
+from lrl_jax.analysis import finish_lines, labels, results
 from lrl_jax.analysis.report.outline import CONTROL, EXTRA_COSTS, MOST_PROBLEMS, Outline
 from lrl_jax.analysis.report.page import Finding
 from lrl_jax.analysis.statistics.comparison import compare
@@ -18,7 +18,8 @@ from lrl_jax.core.schema import FLAGS, has_probes
 def sweep_findings(outline: Outline) -> list[Finding]:
     """One finding for each of the first conditions, then one on the runs that did not finish."""
     sizes = [outline.result.sizes[axis] for axis in outline.conditions]
-    findings = []
+    uneven = finish_lines.notice(outline.result)
+    findings = [Finding("No learner is called best, since they stop at different points.", uneven)] if uneven else []
     for problem in outline.problems:
         scores = outline.scores.isel(problem)
         headline, detail = _best(outline, scores) if outline.choices else _level(outline, scores)
@@ -29,6 +30,12 @@ def sweep_findings(outline: Outline) -> list[Finding]:
     if math.prod(sizes) > MOST_PROBLEMS:
         more = labels.counted(math.prod(sizes) - MOST_PROBLEMS, "more condition")
         findings.append(Finding(f"See the tables for {more}."))
+    split = outline.named[1:]
+    if (count := math.prod(outline.result.sizes[axis] for axis in split)) > MOST_PROBLEMS:
+        drawn = (
+            f"Only the first {MOST_PROBLEMS} of the {count:,} values of {labels.listed(split)} have their own pictures."
+        )
+        findings.append(Finding(drawn, "See the tables for the others."))
     return findings + _unfinished(outline)
 
 
@@ -62,6 +69,8 @@ def _best(outline: Outline, scores: xr.Dataset) -> tuple[str, str]:
     name = labels.setting(best, _axes_that_matter(outline, best) or outline.choices)
     chosen_on = labels.counted(outline.seeds - held_out, "seed")
     split = f"It was chosen by the mean on {chosen_on} and is reported on the other {held_out:,}."
+    if held_out < FEWEST_SEEDS:
+        split += f" That leaves too few for an interval, which needs {FEWEST_SEEDS}: run {2 * FEWEST_SEEDS} or more."
     if summary["undefined"]:
         failed = labels.percent(_unfinished_share(summary))
         headline = f"No setting is reliably best: even for {name}, {failed} of runs did not finish."
@@ -94,6 +103,8 @@ def _against_control(outline: Outline, scores: xr.Dataset, best: xr.Dataset) -> 
     if paired["ratio"].isnull():
         return f"{wins} against {name}; unfinished runs leave the ratio of their means undefined.", edges
     doubt = "" if paired["ratio_high"] < 1 else " These seeds do not show that its mean is lower."
+    if paired["ratio_high"].isnull():
+        doubt = " Too few seeds are left to give that ratio an interval, so it is untested."
     return f"That is {_figure(paired, 'ratio')} times the mean {_unit(outline)} of {name}. {wins}.{doubt}", edges
 
 

@@ -33,7 +33,7 @@ class Outline:
         results.require_axes(results.require_variable(result, variable), "seed")
         result = result.squeeze([axis for axis in results.setting_axes(result, variable) if result.sizes[axis] == 1])
         result = results.in_order(result, results.setting_axes(result, variable))
-        problem = selection.conditions(result)
+        problem = selection.unranked(result)
         axes = sorted(results.setting_axes(result, variable), key=lambda axis: axis != "transfer")
         conditions = [axis for axis in axes if axis in problem]
         return cls(result, variable, conditions, [axis for axis in axes if axis not in conditions])
@@ -52,6 +52,19 @@ class Outline:
         """The outline of some of the problems."""
         result = self.result.isel(point)
         return Outline(result, self.variable, [axis for axis in self.conditions if axis in result.dims], self.choices)
+
+    @property
+    def named(self) -> list[str]:
+        """The choices among names, such as `transfer` or `remedy`. They are there to be compared."""
+        return [axis for axis in self.choices if axis == "transfer" or not results.is_numeric(self.result[axis])]
+
+    def apart(self, axes: list[str]) -> "Outline":
+        """With these choices, bar the method, taken for conditions, so that each value is shown and none tuned away."""
+        axes = [axis for axis in axes if axis != "transfer"]
+        if not axes:
+            return self
+        choices = [axis for axis in self.choices if axis not in axes]
+        return Outline(self.result, self.variable, [*self.conditions, *axes], choices)
 
     @property
     def tunable(self) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import xarray as xr
 from matplotlib.figure import Figure
 
+from lrl_jax.analysis import labels
 from lrl_jax.analysis.plots import charts
 from lrl_jax.analysis.report.page import Picture
 from lrl_jax.analysis.selection import stored_json
@@ -19,15 +20,20 @@ CAPTIONS = {
 
 
 def plasticity_pictures(runs: xr.Dataset, by: str | None, notes: str = "") -> Iterator[Picture]:
-    """One for each reading, with a line for each value of `by` that has it."""
+    """One for each reading, with a line for each value of `by` that has it. A constant is only stated."""
     if "plasticity" not in stored_json(runs, "spec").get("record", ()):
         return
-    for name, caption in CAPTIONS.items():
-        if name in runs and runs[name].notnull().any():
-            read = runs if by is None else runs.sel({by: runs[name].dropna(by, how="all")[by].values})
-            figure = Figure(figsize=(6, 4), layout="constrained")
-            is_share = name.endswith("_share")  # of a few units, so its median would jump
-            ax = charts.plot_lifetime(read, by, name, "mean" if is_share else "median", ax=figure.add_subplot())
-            if is_share:
-                ax.set(yscale="linear", ylim=(-0.02, 1.02))
-            yield Picture.of(figure, f"{caption} It is read at the end of each task.{notes}")
+    recorded = [name for name in CAPTIONS if name in runs and runs[name].notnull().any()]
+    varying = [name for name in recorded if runs[name].min() < runs[name].max()]
+    for name in varying:
+        read = runs if by is None else runs.sel({by: runs[name].dropna(by, how="all")[by].values})
+        figure = Figure(figsize=(6, 4), layout="constrained")
+        is_share = name.endswith("_share")  # of a few units, so its median would jump
+        ax = charts.plot_lifetime(read, by, name, "mean" if is_share else "median", ax=figure.add_subplot())
+        if is_share:
+            ax.set(yscale="linear", ylim=(-0.02, 1.02))
+        constant = [other for other in recorded if other not in varying and name == varying[-1]]
+        stated = (
+            f" Not drawn: {other}, which is always {labels.number(runs[other].max().item())}." for other in constant
+        )
+        yield Picture.of(figure, f"{CAPTIONS[name]} It is read at the end of each task.{notes}{''.join(stated)}")

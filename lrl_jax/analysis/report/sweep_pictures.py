@@ -32,9 +32,14 @@ STYLE: Any = {"legend.fontsize": "small", "legend.title_fontsize": "small", "lin
 def sweep_pictures(outline: Outline) -> list[tuple[str, list[Picture]]]:
     """An overview of the problems if there are several, then each one that has a finding, under its heading."""
     with rc_context(STYLE):
-        groups = [("Across the problems", list(_overview(outline)))] if outline.conditions else []
-        for part in _parts(outline):
-            heading = labels.setting(part.result, [axis for axis in outline.conditions if axis not in part.conditions])
+        # The first axis of names gives a picture's lines, and each value of the others gets pictures of its own.
+        groups, split = [], outline.named[1:]
+        if outline.conditions or split:
+            heading = "Across the problems" if outline.conditions else "Side by side"
+            groups.append((heading, list(_overview(outline.apart(outline.named)))))
+        for part in (each for problem in _parts(outline) for each in _parts(problem.apart(split))):
+            fixed = [axis for axis in (*outline.conditions, *split) if axis not in part.conditions]
+            heading = labels.setting(part.result, fixed)
             own = [*_methods(part), *_settings(part)] if part.choices else []
             groups.append((heading and f"With {heading}", [*own, *_over_time(part)]))
     return [(heading, pictures) for heading, pictures in groups if pictures]
@@ -114,7 +119,7 @@ def _settings(outline: Outline) -> Iterator[Picture]:
 
 
 def _over_time(outline: Outline) -> Iterator[Picture]:
-    by = next(iter([*outline.choices, *outline.conditions]), None)
+    by = next(iter([*outline.named, *outline.choices, *outline.conditions]), None)
     if by == "transfer" or not outline.choices:
         runs, tuned = (
             outline.tuned,

@@ -20,8 +20,9 @@ Column = list[TableCell]
 
 
 def sweep_tables(outline: Outline) -> list[Table]:
-    tables = [_methods(outline)] if outline.has_control or (outline.tunable and "transfer" in outline.choices) else []
-    return [*tables, *_metrics(outline), _settings(outline)]
+    apart = outline.apart(outline.named)
+    tables = [_methods(apart)] if apart.has_control or (apart.tunable and "transfer" in apart.choices) else []
+    return [*tables, *_metrics(apart), _settings(outline)]
 
 
 def _methods(outline: Outline) -> Table:

@@ -6,16 +6,17 @@ from collections.abc import Sequence
 import numpy as np
 import xarray as xr
 
-from lrl_jax.analysis import labels, results, selection
+from lrl_jax.analysis import finish_lines, labels, results, selection
 from lrl_jax.analysis.results import Names
 from lrl_jax.analysis.statistics.bootstrap import Statistic
 from lrl_jax.analysis.statistics.comparison import contrasts
 from lrl_jax.analysis.statistics.samples import Samples
 from lrl_jax.analysis.statistics.tuning import at_edge, tune
-from lrl_jax.core.errors import InputError
+from lrl_jax.core.errors import InputError, suggest
 
 Given = str | xr.Dataset | xr.DataArray
-"""The name of a method in the result, or the runs of any other baseline."""
+"""The name of a method or a learner in the result, or the runs of any other baseline."""
+NAMED_ALONG = ("transfer", "kind")
 
 
 def ratio_to_baseline(
@@ -30,9 +31,9 @@ def ratio_to_baseline(
 ) -> xr.Dataset:
     """Each setting's statistic ÷ the tuned baseline's: `ratio`, `ratio_low` and `ratio_high`, paired on seeds.
 
-    `baseline` names a method of the result, or is a result of its own with the same seeds. It is tuned by the same
-    statistic on the first half of the seeds, and all figures are of the other half. It is tuned along `over`, by
-    default every axis that it reads and that leaves the problem as it is; with no such axis, all seeds are used.
+    `baseline` names a method or a learner of the result, or is a result of its own with the same seeds. It is tuned by
+    the same statistic on the first half of the seeds, and all figures are of the other half. It is tuned along `over`,
+    by default every axis that it reads and that leaves the problem as it is; with no such axis, all seeds are used.
     Its choices become coordinates, such as `baseline_learning_rate`.
     """
     result, variable = results.as_dataset(result, variable)
@@ -47,10 +48,12 @@ class Baseline:
     variable: str
     statistic: Statistic
     method: str | None
-    """Its label, if it is a method of the result."""
+    """Its label, if it is a method or a learner of the result."""
     tuned: list[str]
     at_edge: list[str]
     """The tuned axes along which a better value may lie beyond the grid."""
+    axis: str = "transfer"
+    """The axis that names it."""
 
     @classmethod
     def of(
@@ -76,7 +79,9 @@ class Baseline:
         tuned = _choices(runs, axes) if over is None else [axis for axis in axes if axis in results.as_names(over)]
         best = tune(runs, tuned, variable, statistic, higher_is_better=higher_is_better) if tuned else runs
         edges = [axis for axis in tuned if at_edge(runs[axis], best[axis])]
-        return cls(best, variable, statistic, given if isinstance(given, str) else None, tuned, edges)
+        if isinstance(given, str):
+            return cls(best, variable, statistic, given, tuned, edges, _axis_of(result, given))
+        return cls(best, variable, statistic, None, tuned, edges)
 
     @classmethod
     def if_given(
@@ -94,13 +99,13 @@ class Baseline:
 
     @property
     def name(self) -> str:
-        own = self.runs.coords.get("transfer")
+        own = self.runs.coords.get(self.axis)
         return "baseline" if own is None or own.ndim else labels.label(own.item())
 
     @property
     def description(self) -> str:
         """Such as "none, tuned to learning_rate 1"."""
-        tuned = [axis for axis in self.tuned if axis != "transfer" and not selection.ignored(self.runs, axis).all()]
+        tuned = [axis for axis in self.tuned if axis != self.axis and not selection.ignored(self.runs, axis).all()]
         if not tuned:
             return self.name
         edge = ", at the grid's edge" * bool(set(tuned) & set(self.at_edge))
@@ -118,9 +123,9 @@ class Baseline:
     def rivals(self, result: xr.Dataset) -> xr.Dataset:
         """The other methods' runs, on the seeds that are reported."""
         runs = self.on_its_seeds(result)
-        if self.method is None or runs.sizes.get("transfer", 1) == 1:
+        if self.method is None or runs.sizes.get(self.axis, 1) == 1:
             return runs
-        return runs.isel(transfer=runs["transfer"].values != self.method)
+        return runs.isel({self.axis: runs[self.axis].values != self.method})
 
     def along(self, runs: xr.Dataset) -> xr.Dataset:
         """The baseline's runs for the problems of `runs`, in their order."""
@@ -138,6 +143,8 @@ class Baseline:
             fixed = not own[name].ndim and name not in self.tuned and not selection.ignored(own, name).all()
             if fixed and (runs[name].values != own[name].item()).any():
                 raise InputError(f"The baseline was run with {name} {own[name].item()!r}, and the result with another.")
+        if "kind" not in own.dims:  # or each learner has a baseline of its own kind
+            finish_lines.warn_once(finish_lines.notice(runs, own))
         return own
 
     def ratios(self, runs: xr.Dataset, confidence: float = 0.95, keep: Sequence[str] = ()) -> xr.Dataset:
@@ -166,16 +173,27 @@ class Baseline:
         )
 
 
+def _axis_of(result: xr.Dataset, name: str) -> str:
+    names = {axis: result[axis].values.tolist() for axis in NAMED_ALONG if axis in result.dims}
+    for axis, own in names.items():
+        if name in own:
+            return axis
+    if "transfer" in names and "kind" not in names:
+        results.require_label(result, "transfer", name)
+    hint = suggest(name, (str(label) for own in names.values() for label in own)) + " " if names else ""
+    if "transfer" in names:
+        raise InputError(f"Neither 'transfer' nor 'kind' has the baseline {name!r}. {hint}".strip())
+    lacking = f"and 'kind' has no such learner. {hint}" if names else "nor a 'kind' axis. "
+    raise InputError(
+        f"The result has no 'transfer' axis in which to find the baseline {name!r}, {lacking}For a method, pass the "
+        "result with its methods, or give the baseline's own runs, as in baseline=whole.sel(transfer='none')."
+    )
+
+
 def _runs_of(result: xr.Dataset, given: Given, variable: str) -> xr.Dataset:
     results.require_axes(results.require_variable(result, variable), "seed")
     if isinstance(given, str):
-        if "transfer" not in result.dims:
-            raise InputError(
-                f"The result has no 'transfer' axis in which to find the baseline {given!r}. Pass the result with "
-                "its methods, or give the baseline's own runs, as in baseline=whole.sel(transfer='none')."
-            )
-        results.require_label(result, "transfer", given)
-        return result.sel(transfer=given)
+        return result.sel({_axis_of(result, given): given})
     if not isinstance(given, xr.Dataset | xr.DataArray):
         raise InputError(f"baseline must be a method's name or a result, not {given!r}.")
     runs = results.as_dataset(given, variable)[0]
@@ -185,7 +203,7 @@ def _runs_of(result: xr.Dataset, given: Given, variable: str) -> xr.Dataset:
 
 
 def _choices(runs: xr.Dataset, axes: list[str]) -> list[str]:
-    choices = [axis for axis in axes if axis not in selection.conditions(runs)]
+    choices = [axis for axis in axes if axis not in selection.unranked(runs)]
     unknown = [axis for axis in choices if axis not in ("learning_rate", "transfer")]
     if unknown and not selection.stored_json(runs, "spec"):
         raise InputError(

@@ -58,7 +58,7 @@ def studentised_means(values: np.ndarray) -> np.ndarray:
         return shifts * runs / np.sqrt(np.where(squares > 1e-12 * whole, squares, whole))
 
 
-def means_with_one_more(values: np.ndarray, extra: float) -> np.ndarray:
+def means_with_one_more(values: np.ndarray, extra: float | np.ndarray) -> np.ndarray:
     """From [cell, seed, within] to [cell, resample]: the Bayesian bootstrap, with one more seed at `extra`."""
     sums, sizes = _block_sums(values)
     weights = np.random.default_rng(0).exponential(size=(len(sizes) + 1, RESAMPLES))

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 from scipy import stats
 
-from lrl_jax.analysis import results
+from lrl_jax.analysis import finish_lines, results
 from lrl_jax.analysis.results import Names
 from lrl_jax.analysis.statistics.bootstrap import Statistic
 from lrl_jax.analysis.statistics.intervals import mean_interval, percentile_interval, share_interval
@@ -36,6 +36,8 @@ def compare(
         raise InputError("Runs are paired on 'seed', so compare along another axis.")
     for label in (a, b):
         results.require_label(results.require_variable(result, variable), dim, label)
+    if dim in finish_lines.uneven_axes(result):
+        finish_lines.warn(result.sel({dim: [a, b]}), variable, [dim])
     first, second = (Samples.of(result.sel({dim: label}), variable, keep) for label in (a, b))
     sign, statistic = first.sign(higher_is_better), first.statistic(statistic)
     figures = np.concatenate(

@@ -46,7 +46,7 @@ def estimate(
 def estimate_cells(values: np.ndarray, unfinished: np.ndarray, statistic: Statistic, confidence: float) -> np.ndarray:
     """From [cell, seed, within] to [cell, (estimate, low, high)]."""
     if statistic == "mean":
-        return mean_interval(values, confidence)
+        return _within_limit(mean_interval(values, confidence), values, unfinished, confidence)
     return percentile_interval(resample(values, unfinished, statistic), values.shape[1], confidence)
 
 
@@ -82,7 +82,23 @@ def mean_interval(values: np.ndarray, confidence: float) -> np.ndarray:
     return _figures(mean, mean - below * error, mean + above * error)
 
 
-def bounded_mean_interval(values: np.ndarray, least: float, most: float, confidence: float) -> np.ndarray:
+def _within_limit(figures: np.ndarray, values: np.ndarray, unfinished: np.ndarray, confidence: float) -> np.ndarray:
+    """A mean's figures, narrowed in each cell whose longest run is at its limit.
+
+    The stretch allows for a trap of unknown cost. Here the cost is known, and no unseen seed can exceed it.
+    """
+    longest = values.max(axis=(1, 2))
+    at_limit = (unfinished & (values == longest[:, None, None])).any(axis=(1, 2))
+    known = at_limit & (values.min(axis=(1, 2)) >= 0) & np.isfinite(figures).all(axis=1)
+    limits = longest[known, None]
+    if known.any() and values.shape[1] < RUNS_TO_MEET_A_TRAP:
+        bounded = bounded_mean_interval(values[known], 0, limits, confidence)
+        figures[known, 1:] = figures[known, 1:].clip(bounded[:, 1:2], bounded[:, 2:])
+    figures[known, 1:] = figures[known, 1:].clip(0, limits)
+    return figures
+
+
+def bounded_mean_interval(values: np.ndarray, least: float, most: float | np.ndarray, confidence: float) -> np.ndarray:
     """Gaffke's (2005), for values within known bounds: each end allows for an unseen seed at its bound."""
     mean, tail = values.mean(axis=(1, 2), dtype=np.float64), (1 - confidence) / 2
     if not _enough(values.shape[1], confidence):

@@ -12,7 +12,7 @@ from lrl_jax.analysis.curves import CURVES, complete_curve, never_finished, unpl
 from lrl_jax.analysis.statistics.bootstrap import RESAMPLES, Statistic, resample
 from lrl_jax.analysis.statistics.intervals import bounded_mean_interval, estimate_cells
 from lrl_jax.core.errors import InputError
-from lrl_jax.core.schema import FLAGS, Meaning, schema_coordinates
+from lrl_jax.core.schema import FLAGS, PLASTICITY, Meaning, schema_coordinates
 
 BATCH_ELEMENTS = 2_000_000
 Cells = slice | np.ndarray
@@ -113,7 +113,8 @@ class Samples:
     def estimates(self, cells: Cells, statistic: Statistic, confidence: float) -> np.ndarray:
         """[cell, (estimate, low, high)]."""
         values, least, most = self._values_for(cells, statistic), self.meaning.least, self.meaning.most
-        if statistic == "mean" and math.isfinite(most - least):
+        # A run may fail outright, but no network has all its units idle: allowing for one would swamp the reading.
+        if statistic == "mean" and math.isfinite(most - least) and self.variable not in PLASTICITY:
             return bounded_mean_interval(values, least, most, confidence)
         figures = estimate_cells(values, self.unfinished[cells], statistic, confidence)
         figures[:, 1:] = figures[:, 1:].clip(least, most)

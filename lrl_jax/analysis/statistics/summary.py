@@ -3,6 +3,7 @@
 import numpy as np
 import xarray as xr
 
+from lrl_jax.analysis import finish_lines
 from lrl_jax.analysis.results import Names
 from lrl_jax.analysis.statistics.bootstrap import Statistic
 from lrl_jax.analysis.statistics.samples import Samples
@@ -24,6 +25,7 @@ def summarise(
     """
     runs = Samples.of(result, variable, keep)
     statistic = runs.statistic(statistic)
+    finish_lines.warn(runs.result, runs.variable)
     figures = np.concatenate([runs.estimates(cells, statistic, confidence) for cells in runs.batches()])
     cut_short, missing = runs.unfinished.any(axis=(1, 2)), np.isnan(figures[:, 0])
     return xr.Dataset(

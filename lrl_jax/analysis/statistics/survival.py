@@ -5,9 +5,10 @@ import xarray as xr
 from numpy.typing import ArrayLike
 from scipy import stats
 
+from lrl_jax.analysis import finish_lines
 from lrl_jax.analysis.results import Names
 from lrl_jax.analysis.statistics.bootstrap import block_weights, seed_blocks
-from lrl_jax.analysis.statistics.intervals import mean_interval, share_interval
+from lrl_jax.analysis.statistics.intervals import estimate_cells, share_interval
 from lrl_jax.analysis.statistics.samples import Samples
 from lrl_jax.core.errors import InputError
 
@@ -28,6 +29,7 @@ def survival_curve(
     """
     runs = Samples.of(result, variable, keep)
     cells = _cells(runs)
+    finish_lines.warn(runs.result, runs.variable)
     times = _grid(runs.values) if times is None else np.unique(np.asarray(times, float))
     figures = np.empty((len(cells), len(times), 3))
     for number, cell in enumerate(cells):
@@ -57,6 +59,7 @@ def restricted_mean(
     """
     runs = Samples.of(result, variable, keep)
     cells = _cells(runs)
+    finish_lines.warn(runs.result, runs.variable)
     longest = min(cell.known_until for cell in cells)
     if horizon is None:
         horizon = min(longest, float(runs.values.max()))
@@ -64,7 +67,12 @@ def restricted_mean(
         raise InputError(
             f"horizon must be finite and between 0 and {longest:g}, where censoring ends the data, not {horizon:g}."
         )
-    figures = np.concatenate([mean_interval(cell.pseudo_values(horizon)[None], confidence) for cell in cells])
+    figures = np.concatenate(
+        [
+            estimate_cells(cell.pseudo_values(horizon)[None], cell.times[None] >= horizon, "mean", confidence)
+            for cell in cells
+        ]
+    )
     figures = figures.clip(0, horizon)
     areas = {name: runs.label(figures[:, column]) for column, name in enumerate(_FIGURES)}
     return _dataset(runs, {**areas, "horizon": horizon}, statistic="restricted mean", confidence=confidence)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from lrl_jax.analysis import results
+from lrl_jax.analysis import finish_lines, results
 from lrl_jax.analysis.results import Names
 from lrl_jax.analysis.statistics.bootstrap import Statistic
 from lrl_jax.analysis.statistics.samples import Samples
@@ -70,6 +70,7 @@ def best_point(
     runs = Samples.of(result, variable)
     if runs.meaning.beside:
         raise InputError(f"An agent that learns nothing has the best '{runs.variable}'. Choose by another variable.")
+    finish_lines.warn(runs.result, runs.variable, over)
     cost = costs(runs, statistic, higher_is_better)
     # Among equal costs, undefined medians above all, the fewest unfinished runs win.
     failures = (runs.share("censored") + runs.share("non_finite")).where(cost == cost.min(over), np.inf)

@@ -21,6 +21,8 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[Entry]]
     labels: int
     caption: str
+    spanning: str = ""
+    """The name of the axis whose values head the columns of figures."""
 
 
 def latex(table: Table) -> str:
@@ -30,7 +32,12 @@ def latex(table: Table) -> str:
         return " & ".join(_cells(entries, _for_latex, r"\textbf{%s}")) + r" \\"
 
     alignment = "l" * table.labels + "r" * (len(table.headings) - table.labels)
-    body = [r"\toprule", line(list(map(Entry, table.headings))), r"\midrule", *map(line, table.rows), r"\bottomrule"]
+    head = [line(list(map(Entry, table.headings)))]
+    if table.spanning:
+        first, last = table.labels + 1, len(table.headings)
+        name = rf"\multicolumn{{{last - table.labels}}}{{c}}{{{_for_latex(table.spanning)}}}"
+        head = ["& " * table.labels + name + r" \\", rf"\cmidrule(l){{{first}-{last}}}", *head]
+    body = [r"\toprule", *head, r"\midrule", *map(line, table.rows), r"\bottomrule"]
     return "\n".join([f"% {_for_latex(table.caption)}", rf"\begin{{tabular}}{{{alignment}}}", *body, r"\end{tabular}"])
 
 
@@ -41,7 +48,10 @@ def markdown(table: Table) -> str:
         return f"| {' | '.join(_cells(entries, _for_markdown, '**%s**'))} |"
 
     rule = "|" + "---|" * table.labels + "--:|" * (len(table.headings) - table.labels)
-    lines = [line(list(map(Entry, table.headings))), rule, *map(line, table.rows)]
+    headings = list(table.headings)
+    if table.spanning:  # Markdown has no cell that spans, so the corner names both axes
+        headings[table.labels - 1] += f" \\ {table.spanning}"
+    lines = [line(list(map(Entry, headings))), rule, *map(line, table.rows)]
     return "\n".join([*lines, "", _for_markdown(table.caption)])
 
 
