@@ -101,6 +101,7 @@ def _has_no_rules(maze: Maze) -> bool:
 
 
 def _check_mazes(family: Family, mazes: Maze) -> None:
+    mazes = mazes[:]  # as arrays
     require(family, np.isin(mazes.kinds, list(Cell)).all(), "every entry of a grid must be a Cell, from 0 to 3")
     for cells, starts, shortest in zip(mazes.cells, mazes.starts, mazes.shortest, strict=True):
         searched = distances_to_goal(cells).ravel().take(starts, mode="clip")

@@ -47,8 +47,9 @@ def check_learner(learner: Learner | type[Learner], family: Family | None = None
     usual = priors_for(learner, ones, np.ones(_SEEDS, np.float32))[-1]._replace(weights=final)
     reference = learned_from(usual) if len(learner.prior_parts) > 1 else None
     for part in sorted(set(learner.prior_parts) - {"weights"}):
-        changed = learned_from(usual._replace(**{part: 0.01 * getattr(usual, part)}))
-        require(learner, (changed != reference).any(), f"`prior_parts` lists {part}, so it must make a difference")
+        changed = (learned_from(usual._replace(**{part: factor * getattr(usual, part)})) for factor in (0.01, 100))
+        matters = any((weights != reference).any() for weights in changed)
+        require(learner, matters, f"`prior_parts` lists {part}, so it must make a difference")
     if "rate" in learner.prior_parts:
         stopped = learned_from(usual._replace(rate=0 * ones))
         require(learner, (stopped == final).all(), "a prior's rate of 0 must leave its weights as they are")

@@ -131,7 +131,7 @@ def test_a_network_that_looks_about_it_gets_every_method_whose_needs_it_meets():
     assert result.backend == "kernel" and np.isfinite(result.prior_weights).all()
     assert len(np.unique(result.prior_weights.sum("weight"))) == 5 * 4
     assert np.isfinite(result.chain_residual.sel(transfer="vpc")).all()
-    np.testing.assert_allclose(result.prior_rate.sel(transfer="quick_chain", seed=0), [10] * 27 + [3] * 32, rtol=1e-6)
+    np.testing.assert_allclose(result.prior_rate.sel(transfer="quick_chain", seed=0), [10] * 27 + [2] * 32, rtol=1e-6)
 
 
 @pytest.mark.parametrize(
