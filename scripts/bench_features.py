@@ -53,8 +53,8 @@ def in_python(name: str) -> list[str]:
     return [*cells, f"{work[1] / work[0]:.2f}"]
 
 
-def as_commands(name: str) -> list[str]:
-    spec, lines = features.sweeps(1)[name](), []
+def as_commands(times: int, name: str) -> list[str]:
+    spec, lines = features.sweeps(times)[name](), []
     for key, value in spec.items():
         entries = {f"{key}.{inner}": part for inner, part in value.items()} if isinstance(value, dict) else {key: value}
         lines += [f"{path} = {json.dumps(part)}" for path, part in entries.items()]
@@ -70,9 +70,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="*", default=[""], help="time the features whose names contain one of these")
     parser.add_argument("--commands", action="store_true")
+    parser.add_argument("--times", type=int, default=1, help="with --commands, a factor on each job")
     given = parser.parse_args()
+    measure: Callable[[str], list[str]]
     if given.commands:
-        measure, names = as_commands, list(features.sweeps(1))
+        measure, names = partial(as_commands, given.times), list(features.sweeps(1))
         headings = ["Cold, s", "Warm, s", "Report, s"]
     else:
         measure, names = in_python, [*features.sweeps(1), *features.analyses(1)]
